@@ -1,0 +1,37 @@
+project('cuwhy', 'c', version: '0.1.0', meson_version: '>=0.61',
+        default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+python = find_program('python3')
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+
+cuda_include = get_option('toolkit_include')
+if cuda_include == ''
+  if not nvcc.found()
+    error('nvcc was not found. Put it on PATH, or pass -Dtoolkit_include=FOLDER_WITH_CUDA_H.')
+  endif
+  cuda_include = run_command(python, files('scripts/find_cuda_headers.py'), nvcc.full_path(),
+                             check: true).stdout().strip()
+endif
+cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_include])
+
+add_project_arguments('-D_GNU_SOURCE', '-DCUWHY_VERSION="@0@"'.format(meson.project_version()),
+                      '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', language: 'c')
+src_include = include_directories('src')
+libc_parts = [dependency('threads'), cc.find_library('dl', required: false)]
+
+# The parts of the installed tree find each other by relative path, so its layout is fixed.
+library_dir = 'lib'
+private_dir = 'lib/cuwhy'
+
+# Each folder may include only those before it.
+foreach folder : ['base', 'ptx', 'names', 'report', 'track', 'check', 'hook',
+                  'symbolize', 'dryrun', 'cli']
+  subdir('src' / folder)
+endforeach
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

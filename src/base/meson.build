@@ -1,0 +1,11 @@
+base_sources = files(
+  'checks.c',
+  'install_tree.c',
+  'place.c',
+  'text.c',
+)
+base_dep = declare_dependency(
+  link_with: static_library('base', base_sources, include_directories: src_include, pic: true),
+  include_directories: src_include,
+  dependencies: libc_parts,
+)

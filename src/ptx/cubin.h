@@ -1,0 +1,25 @@
+// The kernels and variables that a cubin records.
+#pragma once
+
+#include "ptx/image.h"
+
+typedef struct Parameter {
+  uint32_t offset, size;
+} Parameter;
+
+typedef struct CubinKernel {
+  unsigned registers;
+  size_t shared_bytes, local_bytes; // static shared memory a block; local memory a thread
+  unsigned most_threads;            // from launch bounds; 0 without
+  unsigned required_block[3], required_cluster[3]; // 0 without
+  size_t parameter_count;
+  Parameter *parameters; // free() it
+} CubinKernel;
+
+typedef struct CubinVariable {
+  size_t size;
+  const unsigned char *initial; // inside the cubin; NULL for zeros
+} CubinVariable;
+
+bool cubin_kernel(Image cubin, const char *name, CubinKernel *kernel);
+bool cubin_variable(Image cubin, const char *name, CubinVariable *variable);

@@ -1,0 +1,45 @@
+// A module's PTX, and the kernels parsed from it on demand.
+#pragma once
+
+#include "ptx/cubin.h"
+
+typedef struct PtxModule PtxModule;
+typedef struct PtxKernel PtxKernel;
+
+// Takes only PTX of the same target as the code that runs on `sm`. On NULL, `why` is a constant
+// phrase such as "the binary holds no PTX". The parts need not outlive the call.
+PtxModule *ptx_module_open(const Image *parts, size_t count, unsigned sm, const char **why);
+void ptx_module_close(PtxModule *module);
+size_t ptx_module_bytes(const PtxModule *module);
+// The size of a .global or .const variable, or 0.
+size_t ptx_module_variable_size(const PtxModule *module, const char *name);
+
+// Parses one kernel and what it calls. The result is immutable and outlives the module.
+// Several threads may parse from one module at once.
+PtxKernel *ptx_kernel_parse(const PtxModule *module, const char *name, const char **why);
+void ptx_kernel_free(PtxKernel *kernel);
+size_t ptx_kernel_bytes(const PtxKernel *kernel);
+
+// What any thread of any launch may do with the pointer in a word of the arguments or with a
+// variable. Never too little: what the analysis cannot follow sets every bit.
+enum {
+  USE_READ = 1,    // loads or calls through it
+  USE_WRITE = 2,   // stores through it
+  USE_ESCAPES = 4, // the value itself may be stored where a later kernel can find it
+};
+
+typedef struct VariableUse {
+  const char *name;
+  uint8_t use;
+} VariableUse;
+
+typedef struct KernelSummary {
+  const Parameter *parameters;
+  size_t parameter_count, argument_bytes;
+  const uint8_t *word_use; // for each aligned 8 bytes of the argument buffer
+  const VariableUse *variables;
+  size_t variable_count;
+  bool writes_indirectly; // may store through a pointer that it loaded from global memory
+} KernelSummary;
+
+const KernelSummary *ptx_kernel_summary(const PtxKernel *kernel);

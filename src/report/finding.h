@@ -1,0 +1,54 @@
+// One finding as plain data: what the checks build, and what text and JSON are written from.
+#pragma once
+
+#include "base/checks.h"
+#include "base/place.h"
+#include "base/text.h"
+
+enum { MOST_RELATED_PLACES = 7 };
+
+typedef struct RelatedPlace {
+  const char *role; // allocated, freed, copied, used or failed
+  Place place;
+} RelatedPlace;
+
+typedef struct RecentLaunch {
+  char *kernel;
+  Place location;
+  uint64_t number, stream;
+  unsigned grid[3], block[3];
+  const char *state; // completed, candidate or queued
+} RecentLaunch;
+
+// Owns all that it points to, except the constant `role` and `state` strings.
+typedef struct Finding {
+  CheckId check;
+  Severity severity;
+  Text message; // one sentence
+  Text call, kernel;
+  char **details; // "launch    relax<<<2000, 1>>> at sim.cu:30": a label, padding, the text
+  size_t detail_count;
+  Place location;
+  RelatedPlace related[MOST_RELATED_PLACES];
+  size_t related_count;
+  Place *stack; // innermost first
+  size_t stack_count;
+  char **path; // steps from the argument to the bad member: "argument 1", "[0].contacts", ...
+  size_t path_count;
+  RecentLaunch *launches; // oldest first
+  size_t launch_count;
+  bool first_failure;
+  unsigned caused_by; // the id of the finding that explains this one, or 0
+} Finding;
+
+// Starts with the check's default severity. NULL when memory runs out.
+Finding *finding_new(CheckId check);
+void finding_free(Finding *finding);
+
+// An empty label continues the line before.
+void finding_detail(Finding *finding, const char *label, const char *format, ...) PRINTF_LIKE(3);
+// These copy what they are given. Unknown, repeated and surplus related places are dropped.
+void finding_relate(Finding *finding, const char *role, const Place *place);
+void finding_add_frame(Finding *finding, const Place *place);
+void finding_add_step(Finding *finding, const char *step);
+void finding_add_launch(Finding *finding, const RecentLaunch *launch);

@@ -1,0 +1,78 @@
+"""Builds programs and runs them under an installed cuwhy, on the GPU or the simulated driver.
+
+CUWHY_PREFIX names the installed tree and CUWHY_TEST_CACHE a folder for compiled programs; both
+are taken out of the environment here, since cuwhy rejects CUWHY_ names that it does not know.
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+PREFIX = Path(os.environ.pop("CUWHY_PREFIX", ROOT / "build/stage")).resolve()
+CACHE = Path(os.environ.pop("CUWHY_TEST_CACHE", ROOT / "build/programs")).resolve()
+CUWHY = PREFIX / "bin/cuwhy"
+LIBRARY = PREFIX / "lib/libcuwhy.so"
+SIMULATOR = PREFIX / "lib/cuwhy/dryrun"
+HAS_GPU = Path("/dev/nvidiactl").exists()
+
+
+def build(source, *flags, compiler="nvcc"):
+    """Compile a file once for each text and set of flags."""
+    source = Path(source)
+    recipe = source.read_bytes() + repr((str(source), compiler, flags)).encode()
+    binary = CACHE / f"{source.stem}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+    if not binary.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            partial = Path(folder) / binary.name
+            subprocess.run([compiler, source, "-o", partial, *flags], check=True)
+            partial.rename(binary)
+    return binary
+
+
+def build_cuda(source, *flags):
+    """Compile with lines, for the GPU if there is one and for a dry run otherwise."""
+    runtime = [] if HAS_GPU else ["-cudart", "shared"]
+    return build(source, "-w", "-g", "-lineinfo", "-arch=sm_90", *runtime, *flags)
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    records: list
+
+    @property
+    def findings(self):
+        return [r for r in self.records if r["type"] == "finding" and r["severity"] != "note"]
+
+    @property
+    def summary(self):
+        return next(r for r in self.records if r["type"] == "summary")
+
+
+def run(*command, env=None, **options):
+    """Run a command with a JSON log, and read the log."""
+    with tempfile.NamedTemporaryFile("r", suffix=".jsonl") as log:
+        done = subprocess.run(
+            [str(word) for word in command],
+            env={**os.environ, "CUWHY_JSON": log.name, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+            **options,
+        )
+        return Run(done.returncode, done.stdout, done.stderr, [json.loads(line) for line in log])
+
+
+def cuwhy(*arguments, simulated=not HAS_GPU, **options):
+    """Run the launcher; `arguments` are its flags, then the program."""
+    return run(CUWHY, *(["--dry-run"] if simulated else []), *arguments, **options)
