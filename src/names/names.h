@@ -14,6 +14,8 @@ Names *names_open(void);
 void names_close(Names *names);
 // How to get better names for what was asked ("Compile with -g to get lines."), or NULL.
 const char *names_advice(const Names *names);
+// Why the last question about a file failed ("not an ELF file"). Never NULL.
+const char *names_trouble(const Names *names);
 
 typedef struct Site {
   Place location; // the innermost frame of the user's own code
@@ -25,7 +27,14 @@ typedef struct Site {
 
 // `returns` are return addresses in this process, innermost first.
 void names_site(Names *names, const uintptr_t *returns, size_t count, Site *site);
+// The same for a stack from a log. Frames with the build id of `debug_file` (a binary with debug
+// info, or its separate debug file) are looked up there; the others are kept as they are.
+// False, with `site` empty, when no frame has that build id or the file cannot be read.
+bool names_site_offline(Names *names, const char *debug_file, const Place *stack, size_t count,
+                        Site *site);
 void site_free(Site *site);
+// Adds an ELF file's build id, in hexadecimal. When there is none, names_trouble() says why.
+bool names_build_id(Names *names, const char *file, Text *build_id);
 
 // Quick, with no helper: whether the code is in one of NVIDIA's libraries (other than the runtime
 // and the driver) or in MPI, UCX or the like, which handle their own failures and own their memory.
@@ -63,6 +72,7 @@ typedef struct Member {
   Text path; // "[0].contacts", "fir.taps", "cells[0].charge", "capture 1 (this)"; may be empty
   Text name; // its last named part: "contacts"
   Text type; // "Contact*"
+  Text parameter_name; // as the kernel's source has it; empty when DWARF lacks it
   MemberKind kind;
   bool in_lambda;        // the value is, or lies inside, a lambda's capture
   uint64_t element_size; // of what the last followed pointer points to; 0 for the root itself
