@@ -21,5 +21,12 @@ typedef struct CubinVariable {
   const unsigned char *initial; // inside the cubin; NULL for zeros
 } CubinVariable;
 
+typedef struct CubinTarget {
+  unsigned sm;
+  unsigned source_sm; // of the PTX that it was compiled from; 0 when not recorded
+  bool arch_specific;
+} CubinTarget;
+
+bool cubin_target(Image cubin, CubinTarget *target);
 bool cubin_kernel(Image cubin, const char *name, CubinKernel *kernel);
 bool cubin_variable(Image cubin, const char *name, CubinVariable *variable);
