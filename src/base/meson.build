@@ -1,7 +1,12 @@
 base_sources = files(
   'checks.c',
+  'cupti_path.c',
   'install_tree.c',
+  'log_path.c',
+  'options.c',
+  'options_words.c',
   'place.c',
+  'span.c',
   'text.c',
 )
 base_dep = declare_dependency(

@@ -1,6 +1,7 @@
 // A place in the program. The strings are owned; NULL and 0 mean unknown.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct Place {
@@ -11,3 +12,7 @@ typedef struct Place {
 
 Place place_copy(const Place *place);
 void place_free(Place *place);
+
+static inline bool place_is_known(const Place *place) {
+  return place->file || place->function || place->module;
+}

@@ -5,7 +5,7 @@
 #include "base/place.h"
 #include "base/text.h"
 
-enum { MOST_RELATED_PLACES = 7 };
+enum { MOST_RELATED_PLACES = 7, DETAIL_LABEL_WIDTH = 10 };
 
 typedef struct RelatedPlace {
   const char *role; // allocated, freed, copied, used or failed
@@ -47,8 +47,15 @@ void finding_free(Finding *finding);
 
 // An empty label continues the line before.
 void finding_detail(Finding *finding, const char *label, const char *format, ...) PRINTF_LIKE(3);
+// A detail that has its label already.
+void finding_add_line(Finding *finding, const char *line);
 // These copy what they are given. Unknown, repeated and surplus related places are dropped.
 void finding_relate(Finding *finding, const char *role, const Place *place);
 void finding_add_frame(Finding *finding, const Place *place);
 void finding_add_step(Finding *finding, const char *step);
 void finding_add_launch(Finding *finding, const RecentLaunch *launch);
+
+// An innocent call that only reports the crash which an earlier finding explains.
+static inline bool finding_is_consequence(const Finding *finding) {
+  return finding->first_failure && finding->caused_by;
+}

@@ -1,0 +1,79 @@
+#include "cli/binary.h"
+
+#include "base/numbers.h"
+#include "base/span.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Libraries that need a real driver.
+static const char *const gpu_libraries[] = {
+    "libcublas",   "libcudnn",    "libcudss", "libcufft", "libcufile",  "libcurand", "libcusolver",
+    "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvinfer", "libnvjpeg", "libnvshmem",
+};
+
+static void find_on_path(const char *command, Text *path) {
+  const char *folders = strchr(command, '/') ? NULL : getenv("PATH");
+  for (Span rest = span_of(folders ? folders : ""); rest.length; text_clear(path)) {
+    Span folder = span_cut(&rest, ":");
+    text_add(path, "%.*s%s%s", SPAN_ARGUMENTS(folder), folder.length ? "/" : "", command);
+    if (access(text_string(path), X_OK) == 0) return;
+  }
+  text_add(path, "%s", command);
+}
+
+static bool starts_with(const char *string, const char *prefix) {
+  return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static void read_needed_libraries(Binary *binary) {
+  size_t cursor = 0;
+  for (const char *name; (name = elf_next_dynamic_string(binary->file, DT_NEEDED, &cursor));) {
+    if (starts_with(name, "libcudart.so")) binary->shared_runtime = name;
+    if (starts_with(name, "libcuda.so")) binary->driver = name;
+    for (size_t i = 0; !binary->gpu_library && i < COUNT_OF(gpu_libraries); i++)
+      if (starts_with(name, gpu_libraries[i])) binary->gpu_library = name;
+    binary->dynamic = true;
+  }
+}
+
+// The runtime's own error text survives stripping, as its symbols do not.
+static bool has_static_runtime(Bytes file) {
+  static const char text[] = "CUDA driver version is insufficient for CUDA runtime version";
+  Bytes constants = elf_section(file, ".rodata");
+  return constants.size && memmem(constants.bytes, constants.size, text, sizeof text - 1);
+}
+
+static bool has_dynamic_entry(Bytes file, int64_t tag) {
+  return elf_next_dynamic_string(file, tag, &(size_t){0}) != NULL;
+}
+
+static bool is_privileged(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                      (status.st_mode & S_ISGID && status.st_gid != getgid()));
+}
+
+bool binary_open(const char *command, Binary *binary) {
+  Text path = {0};
+  find_on_path(command, &path);
+  *binary = (Binary){.privileged = is_privileged(text_string(&path))};
+  bool opened = elf_open(text_string(&path), &binary->file);
+  text_free(&path);
+  if (!opened) return false;
+  read_needed_libraries(binary);
+  binary->static_runtime = !binary->shared_runtime && has_static_runtime(binary->file);
+  binary->rpath_wins =
+      has_dynamic_entry(binary->file, DT_RPATH) && !has_dynamic_entry(binary->file, DT_RUNPATH);
+  return true;
+}
+
+void binary_close(Binary *binary) { elf_close(binary->file); }
+
+const char *binary_ignores_preload(const Binary *binary) {
+  if (binary->privileged) return "it is set-user-id or set-group-id";
+  return binary->dynamic ? NULL : "it is linked with -static";
+}

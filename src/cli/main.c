@@ -1,0 +1,3 @@
+#include "cli/run_command.h"
+
+int main(int count, char **words) { return run_command(words + (count > 0)); }

@@ -1,0 +1,4 @@
+// cuwhy [options] [--] PROGRAM ARGUMENTS...
+#pragma once
+
+int run_command(char **words);

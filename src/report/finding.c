@@ -1,0 +1,97 @@
+#include "report/finding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Finding *finding_new(CheckId check) {
+  Finding *finding = malloc(sizeof *finding);
+  if (finding) *finding = (Finding){.check = check, .severity = check_info[check].severity};
+  return finding;
+}
+
+static void free_strings(char **strings, size_t count) {
+  for (size_t i = 0; i < count; i++) free(strings[i]);
+  free(strings);
+}
+
+void finding_free(Finding *finding) {
+  if (!finding) return;
+  text_free(&finding->message);
+  text_free(&finding->call);
+  text_free(&finding->kernel);
+  free_strings(finding->details, finding->detail_count);
+  free_strings(finding->path, finding->path_count);
+  place_free(&finding->location);
+  for (size_t i = 0; i < finding->related_count; i++) place_free(&finding->related[i].place);
+  for (size_t i = 0; i < finding->stack_count; i++) place_free(&finding->stack[i]);
+  for (size_t i = 0; i < finding->launch_count; i++) {
+    free(finding->launches[i].kernel);
+    place_free(&finding->launches[i].location);
+  }
+  free(finding->stack);
+  free(finding->launches);
+  free(finding);
+}
+
+static void add_string(char ***strings, size_t *count, const char *string) {
+  char **grown = realloc(*strings, (*count + 1) * sizeof *grown);
+  if (!grown) return;
+  *strings = grown;
+  grown[*count] = strdup(string);
+  if (grown[*count]) ++*count;
+}
+
+void finding_detail(Finding *finding, const char *label, const char *format, ...) {
+  Text line = {0};
+  text_add(&line, "%-*s ", DETAIL_LABEL_WIDTH - 1, label);
+  va_list arguments;
+  va_start(arguments, format);
+  text_add_list(&line, format, arguments);
+  va_end(arguments);
+  finding_add_line(finding, text_string(&line));
+  text_free(&line);
+}
+
+void finding_add_line(Finding *finding, const char *line) {
+  add_string(&finding->details, &finding->detail_count, line);
+}
+
+static bool same_string(const char *a, const char *b) {
+  return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_place(const Place *a, const Place *b) {
+  if (a->line && b->line) return a->line == b->line && same_string(a->file, b->file);
+  return a->offset == b->offset && same_string(a->module, b->module) &&
+         same_string(a->function, b->function);
+}
+
+void finding_relate(Finding *finding, const char *role, const Place *place) {
+  if (!place_is_known(place) || finding->related_count == MOST_RELATED_PLACES) return;
+  for (size_t i = 0; i < finding->related_count; i++) {
+    const RelatedPlace *earlier = &finding->related[i];
+    if (strcmp(earlier->role, role) == 0 && same_place(&earlier->place, place)) return;
+  }
+  finding->related[finding->related_count++] = (RelatedPlace){role, place_copy(place)};
+}
+
+void finding_add_frame(Finding *finding, const Place *place) {
+  Place *grown = realloc(finding->stack, (finding->stack_count + 1) * sizeof *grown);
+  if (!grown) return;
+  finding->stack = grown;
+  grown[finding->stack_count++] = place_copy(place);
+}
+
+void finding_add_step(Finding *finding, const char *step) {
+  add_string(&finding->path, &finding->path_count, step);
+}
+
+void finding_add_launch(Finding *finding, const RecentLaunch *launch) {
+  RecentLaunch *grown = realloc(finding->launches, (finding->launch_count + 1) * sizeof *grown);
+  if (!grown) return;
+  finding->launches = grown;
+  RecentLaunch *copy = &grown[finding->launch_count++];
+  *copy = *launch;
+  copy->kernel = launch->kernel ? strdup(launch->kernel) : NULL;
+  copy->location = place_copy(&launch->location);
+}

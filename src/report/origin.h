@@ -1,0 +1,13 @@
+// Which process a record comes from.
+#pragma once
+
+enum { NO_RANK = -1 };
+
+typedef struct Origin {
+  char host[72];
+  int pid;
+  int rank;
+  unsigned world_size; // 0 when unknown
+} Origin;
+
+Origin origin_of_this_process(void);

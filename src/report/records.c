@@ -1,0 +1,156 @@
+#include "report/records.h"
+
+#include "base/options.h"
+#include "base/options_words.h"
+#include "report/json_writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { MOST_COMMAND_WORDS = 256 };
+
+static void begin_record(Text *json, const char *type, const Origin *origin) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  put_open(json, NULL, '{');
+  put_number(json, "format", LOG_FORMAT);
+  put_string(json, "type", type);
+  put_number(json, "pid", (uint64_t)origin->pid);
+  put_string(json, "host", origin->host);
+  put_key(json, "time");
+  text_add(json, "%lld.%06ld", (long long)now.tv_sec, now.tv_nsec / 1000);
+  if (origin->rank != NO_RANK) put_number(json, "rank", (uint64_t)origin->rank);
+}
+
+static void end_record(Text *json) { text_add(json, "}\n"); }
+
+static void put_command(Text *json) {
+  FILE *file = fopen("/proc/self/cmdline", "re");
+  if (!file) return;
+  char *word = NULL;
+  size_t capacity = 0;
+  put_open(json, "command", '[');
+  for (int i = 0; i < MOST_COMMAND_WORDS && getdelim(&word, &capacity, '\0', file) > 0; i++)
+    put_string(json, NULL, word);
+  put_close(json, ']');
+  free(word);
+  fclose(file);
+}
+
+static void put_device(Text *json, const DeviceRecord *device) {
+  put_open(json, NULL, '{');
+  put_string(json, "name", device->name);
+  put_string(json, "uuid", device->uuid);
+  if (device->sm) put_number(json, "sm", device->sm);
+  put_bool(json, "pageable_access", device->pageable_access);
+  put_close(json, '}');
+}
+
+void record_start(Text *json, const Origin *origin, const StartRecord *start) {
+  begin_record(json, "start", origin);
+  if (origin->world_size) put_number(json, "world_size", origin->world_size);
+  put_string(json, "version", CUWHY_VERSION);
+  put_command(json);
+  if (start->driver_version) put_number(json, "driver_version", (uint64_t)start->driver_version);
+  put_open(json, "devices", '[');
+  for (size_t i = 0; i < start->device_count; i++) put_device(json, &start->devices[i]);
+  put_close(json, ']');
+  put_open(json, "layers", '[');
+  put_string(json, NULL, "driver");
+  if (start->cupti) put_string(json, NULL, "cupti");
+  if (options.guard) put_string(json, NULL, "guard");
+  put_close(json, ']');
+  end_record(json);
+}
+
+static void put_place(Text *json, const char *key, const char *role, const Place *place) {
+  if (!place_is_known(place)) return;
+  put_open(json, key, '{');
+  put_string(json, "role", role);
+  put_string(json, "file", place->file);
+  if (place->line) put_number(json, "line", place->line);
+  put_string(json, "function", place->function);
+  put_string(json, "module", place->module);
+  put_string(json, "build_id", place->build_id);
+  if (place->offset) put_number(json, "offset", place->offset);
+  put_close(json, '}');
+}
+
+static void put_strings(Text *json, const char *key, char *const *strings, size_t count) {
+  put_open(json, key, '[');
+  for (size_t i = 0; i < count; i++) put_string(json, NULL, strings[i]);
+  put_close(json, ']');
+}
+
+static void put_dimensions(Text *json, const char *key, const unsigned size[3]) {
+  if (!size[0]) return;
+  put_key(json, key);
+  text_add(json, "[%u,%u,%u]", size[0], size[1], size[2]);
+}
+
+static void put_launches(Text *json, const RecentLaunch *launches, size_t count) {
+  put_open(json, "launches", '[');
+  for (const RecentLaunch *launch = launches; launch < launches + count; launch++) {
+    put_open(json, NULL, '{');
+    put_number(json, "number", launch->number);
+    put_string(json, "kernel", launch->kernel);
+    put_string(json, "state", launch->state);
+    put_number(json, "stream", launch->stream);
+    put_dimensions(json, "grid", launch->grid);
+    put_dimensions(json, "block", launch->block);
+    put_place(json, "location", NULL, &launch->location);
+    put_close(json, '}');
+  }
+  put_close(json, ']');
+}
+
+void record_finding(Text *json, const Origin *origin, const Finding *finding, unsigned id) {
+  begin_record(json, "finding", origin);
+  put_number(json, "id", id);
+  put_string(json, "check", check_info[finding->check].id);
+  put_string(json, "severity", severity_name(finding->severity));
+  put_string(json, "message", text_string(&finding->message));
+  put_strings(json, "details", finding->details, finding->detail_count);
+  put_string(json, "call", text_string(&finding->call));
+  put_string(json, "kernel", text_string(&finding->kernel));
+  if (finding->first_failure) put_bool(json, "first_failure", true);
+  if (finding->caused_by) put_number(json, "caused_by", finding->caused_by);
+  put_place(json, "location", NULL, &finding->location);
+  put_open(json, "related", '[');
+  for (size_t i = 0; i < finding->related_count; i++)
+    put_place(json, NULL, finding->related[i].role, &finding->related[i].place);
+  put_close(json, ']');
+  if (finding->path_count) put_strings(json, "path", finding->path, finding->path_count);
+  if (finding->launch_count) put_launches(json, finding->launches, finding->launch_count);
+  put_open(json, "stack", '[');
+  for (size_t i = 0; i < finding->stack_count; i++) put_place(json, NULL, NULL, &finding->stack[i]);
+  put_close(json, ']');
+  end_record(json);
+}
+
+void record_summary(Text *json, const Origin *origin, const Ledger *ledger,
+                    const Coverage *coverage) {
+  begin_record(json, "summary", origin);
+  put_number(json, "calls", coverage->calls);
+  put_number(json, "launches", coverage->launches);
+  put_number(json, "errors", ledger->counts.errors);
+  put_number(json, "warnings", ledger->counts.warnings);
+  put_number(json, "suppressed", ledger->counts.suppressed);
+  if (ledger->counts.unlisted) put_number(json, "unlisted", ledger->counts.unlisted);
+  put_open(json, "coverage", '{');
+  put_number(json, "kernels_rehearsed", coverage->kernels_rehearsed);
+  put_number(json, "kernels_without_ptx", coverage->kernels_without_ptx);
+  put_string(json, "cupti", coverage->cupti);
+  put_close(json, '}');
+  put_open(json, "repeats", '[');
+  for (unsigned id = 1; id <= ledger->last_id; id++) {
+    if (!ledger->logged[id].repeats) continue;
+    put_open(json, NULL, '{');
+    put_number(json, "id", id);
+    put_number(json, "count", ledger->logged[id].repeats);
+    put_close(json, '}');
+  }
+  put_close(json, ']');
+  end_record(json);
+}

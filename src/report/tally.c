@@ -1,0 +1,68 @@
+#include "report/tally.h"
+
+#include "base/options.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SIGNATURE "cuwhy tally 1"
+
+static Tally *map_and_close(int descriptor, bool usable) {
+  void *tally = usable
+                    ? mmap(NULL, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+                    : MAP_FAILED;
+  close(descriptor);
+  return tally == MAP_FAILED ? NULL : tally;
+}
+
+Tally *tally_create(const char *path) {
+  int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) return NULL;
+  // Written in full, since a hole in a mapped file raises SIGBUS on a full disk.
+  static const Tally empty = {.signature = SIGNATURE};
+  return map_and_close(descriptor, write(descriptor, &empty, sizeof empty) == sizeof empty);
+}
+
+Tally *tally_of_launcher(void) {
+  const char *path = getenv(TALLY_VARIABLE);
+  int descriptor = path ? open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK) : -1;
+  if (descriptor < 0) return NULL;
+  Tally found;
+  bool usable = pread(descriptor, &found, sizeof found, 0) == sizeof found &&
+                memcmp(found.signature, SIGNATURE, sizeof SIGNATURE) == 0;
+  return map_and_close(descriptor, usable);
+}
+
+void tally_add(Tally *tally, TallyCounter counter, uint64_t amount) {
+  if (tally) tally->counters[counter] += amount;
+}
+
+void tally_add_counts(Tally *tally, const Counts *before, const Counts *after) {
+  tally_add(tally, TALLY_ERRORS, after->errors - before->errors);
+  tally_add(tally, TALLY_WARNINGS, after->warnings - before->warnings);
+  tally_add(tally, TALLY_SUPPRESSED, after->suppressed - before->suppressed);
+  tally_add(tally, TALLY_UNLISTED, after->unlisted - before->unlisted);
+}
+
+void tally_add_coverage(Tally *tally, const Coverage *coverage) {
+  tally_add(tally, TALLY_CALLS, coverage->calls);
+  tally_add(tally, TALLY_LAUNCHES, coverage->launches);
+  tally_add(tally, TALLY_KERNELS_REHEARSED, coverage->kernels_rehearsed);
+  tally_add(tally, TALLY_KERNELS_WITHOUT_PTX, coverage->kernels_without_ptx);
+  if (!tally || !coverage->cupti || strcmp(coverage->cupti, "active") == 0) return;
+  if (tally->counters[TALLY_WITHOUT_CUPTI]++ == 0)
+    snprintf(tally->why_no_cupti, sizeof tally->why_no_cupti, "%s", coverage->cupti);
+}
+
+void tally_read(const Tally *tally, Counts *counts, Coverage *coverage) {
+  const _Atomic uint64_t *counter = tally->counters;
+  *counts = (Counts){counter[TALLY_ERRORS], counter[TALLY_WARNINGS], counter[TALLY_SUPPRESSED],
+                     counter[TALLY_UNLISTED]};
+  *coverage = (Coverage){counter[TALLY_CALLS], counter[TALLY_LAUNCHES],
+                         counter[TALLY_KERNELS_REHEARSED], counter[TALLY_KERNELS_WITHOUT_PTX],
+                         counter[TALLY_WITHOUT_CUPTI] ? tally->why_no_cupti : "active"};
+}

@@ -1,0 +1,37 @@
+// The totals that the launcher shares with every process below it, in a mapped file.
+// Findings are added as they happen, so a process that is killed still counts.
+#pragma once
+
+#include "report/ledger.h"
+
+#include <stdatomic.h>
+
+typedef enum TallyCounter {
+  TALLY_STARTED,
+  TALLY_FINISHED,
+  TALLY_ERRORS,
+  TALLY_WARNINGS,
+  TALLY_SUPPRESSED,
+  TALLY_UNLISTED,
+  TALLY_CALLS,
+  TALLY_LAUNCHES,
+  TALLY_KERNELS_REHEARSED,
+  TALLY_KERNELS_WITHOUT_PTX,
+  TALLY_WITHOUT_CUPTI,
+  TALLY_COUNTER_COUNT
+} TallyCounter;
+
+typedef struct Tally {
+  char signature[16];
+  _Atomic uint64_t counters[TALLY_COUNTER_COUNT];
+  char why_no_cupti[64]; // of the first process without it
+} Tally;
+
+// These return NULL on failure, which the functions that add accept.
+Tally *tally_create(const char *path);
+Tally *tally_of_launcher(void);
+
+void tally_add(Tally *tally, TallyCounter counter, uint64_t amount);
+void tally_add_counts(Tally *tally, const Counts *before, const Counts *after);
+void tally_add_coverage(Tally *tally, const Coverage *coverage);
+void tally_read(const Tally *tally, Counts *counts, Coverage *coverage);
