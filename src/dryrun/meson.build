@@ -1,0 +1,101 @@
+dryrun_driver_sources = files(
+  'driver/allocate.c',
+  'driver/array.c',
+  'driver/call.c',
+  'driver/capture.c',
+  'driver/code.c',
+  'driver/context.c',
+  'driver/context_options.c',
+  'driver/copy.c',
+  'driver/copy_calls.c',
+  'driver/device.c',
+  'driver/device_attributes.c',
+  'driver/event.c',
+  'driver/fill.c',
+  'driver/function.c',
+  'driver/graph.c',
+  'driver/graph_edges.c',
+  'driver/graph_exec.c',
+  'driver/graph_nodes.c',
+  'driver/heap.c',
+  'driver/ipc.c',
+  'driver/launch.c',
+  'driver/library.c',
+  'driver/log.c',
+  'driver/memory.c',
+  'driver/node_list.c',
+  'driver/object.c',
+  'driver/occupancy.c',
+  'driver/pointer.c',
+  'driver/pool.c',
+  'driver/settings.c',
+  'driver/space.c',
+  'driver/stream.c',
+  'driver/texture.c',
+  'driver/variable.c',
+  'driver/virtual.c',
+  'driver/work.c',
+)
+dryrun_runtime_sources = files(
+  'runtime/array.c',
+  'runtime/array_copy.c',
+  'runtime/call.c',
+  'runtime/copy.c',
+  'runtime/copy_shape.c',
+  'runtime/device.c',
+  'runtime/graph.c',
+  'runtime/launch.c',
+  'runtime/memory.c',
+  'runtime/properties.c',
+  'runtime/registry.c',
+)
+dryrun_cupti_sources = files('cupti/callbacks.c')
+
+dryrun_cupti_include = ''
+foreach folder : [cuda_include, cuda_include / '../extras/CUPTI/include',
+                  cuda_include / '../../../extras/CUPTI/include']
+  if dryrun_cupti_include == '' and fs.exists(folder / 'cupti.h')
+    dryrun_cupti_include = folder
+  endif
+endforeach
+
+dryrun_calls = custom_target(
+  'dryrun_calls',
+  output: ['driver_calls.h', 'driver_calls.c', 'runtime_calls.h', 'runtime_calls.c',
+           'runtime_stops.c', 'cupti_calls.c'],
+  command: [python, '-B', files('generate/main.py'), '@OUTDIR@', cuda_include,
+            dryrun_cupti_include, cc.cmd_array()],
+  env: {'PYTHONPATH': meson.project_source_root() / 'scripts'},
+  depend_files: [dryrun_driver_sources, dryrun_runtime_sources, dryrun_cupti_sources,
+                 files('generate/cupti.py', 'generate/driver.py', 'generate/runtime.py',
+                       'generate/toolkit.py', 'runtime/forwarded.txt', 'runtime/toolkit.h',
+                       '../../scripts/driver_api.py')],
+)
+
+dryrun_dir = private_dir / 'dryrun'
+dryrun_major = '@0@'.format(
+  cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers).to_int()
+  / 1000)
+# Symbolic, so that cuGetProcAddress gives the driver's own functions and never a preloaded
+# library's. Nothing is unloaded, since threads keep state here.
+dryrun_link_args = ['-Wl,-Bsymbolic', '-Wl,-z,nodelete', '-Wl,--exclude-libs,ALL']
+
+dryrun_driver = shared_library(
+  'cuda', dryrun_driver_sources, 'status.c', 'stop.c', dryrun_calls[0], dryrun_calls[1],
+  soversion: '1', dependencies: [cuda_headers, ptx_dep], link_args: dryrun_link_args,
+  install: true, install_dir: dryrun_dir)
+
+# Programs ask for these libraries' symbols by a version that is the library's own name.
+shared_library(
+  'cudart', dryrun_runtime_sources, 'status.c', 'stop.c',
+  dryrun_calls[2], dryrun_calls[3], dryrun_calls[4],
+  soversion: dryrun_major, dependencies: [cuda_headers, base_dep],
+  link_args: [dryrun_link_args, '-Wl,--default-symver'], install: true, install_dir: dryrun_dir)
+
+if dryrun_cupti_include != ''
+  shared_library(
+    'cupti', dryrun_cupti_sources, 'stop.c', dryrun_calls[5],
+    soversion: dryrun_major, dependencies: [cuda_headers, base_dep], link_with: dryrun_driver,
+    c_args: ['-isystem', dryrun_cupti_include], link_args: [dryrun_link_args, '-Wl,--default-symver'],
+    install: true, install_dir: dryrun_dir, install_rpath: '$ORIGIN')
+endif

@@ -1,0 +1,70 @@
+#include "dryrun/driver/code.h"
+
+#include <stdlib.h>
+
+#include "dryrun/driver/settings.h"
+
+// CUDA 12.0 came with PTX 8.0 and each release has added a version, except 12.6.
+static unsigned newest_ptx_version(void) {
+  unsigned major = settings_driver_version() / 1000, minor = settings_driver_version() % 1000 / 10;
+  return (major - 4) * 10 + minor - (major == 12 && minor >= 6);
+}
+
+static bool nearest_cubin(Image image, unsigned sm, ImageEntry *nearest) {
+  bool found = false;
+  ImageEntry entry;
+  for (size_t cursor = 0; image_next_entry(image, &cursor, &entry);) {
+    if (entry.kind != ENTRY_CUBIN) continue;
+    if (!found || abs((int)(entry.sm - sm)) < abs((int)(nearest->sm - sm))) *nearest = entry;
+    found = true;
+  }
+  return found;
+}
+
+static Status read_parts(const Image *parts, size_t count, Code *code) {
+  unsigned sm = settings()->model->sm;
+  ImageEntry entry;
+  if (!image_entry_for(parts, count, sm, &entry)) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  code->sm = entry.sm;
+  code->from_ptx = entry.kind == ENTRY_PTX;
+  if (code->from_ptx && entry.ptx_version > newest_ptx_version())
+    return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  if (!code->from_ptx || nearest_cubin(parts[0], entry.sm, &entry)) {
+    code->cubin.bytes = (unsigned char *)image_unpack(&entry, &code->cubin.size);
+    return code->cubin.bytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+  }
+  stop_not_simulated("A module without machine code");
+}
+
+Status code_open(const void *loaded, Code *code) {
+  REQUIRE(loaded);
+  *code = (Code){0};
+  size_t count = image_measure(loaded, NULL, 0);
+  Image *parts = zeroed((count + 1) * sizeof *parts);
+  image_measure(loaded, parts, count);
+  ImageEntry first;
+  bool is_image = image_next_entry(parts[0], &(size_t){0}, &first);
+  if (is_image && first.kind == ENTRY_OTHER && first.payload.bytes == parts[0].bytes)
+    is_image = false;
+  if (is_image) code->failure = read_parts(parts, count, code);
+  free(parts);
+  return is_image ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+}
+
+void code_close(Code *code) { free((void *)code->cubin.bytes); }
+
+Status code_kernel(const Code *code, const char *name, CubinKernel *kernel) {
+  TRY(code->failure);
+  if (!cubin_kernel(code->cubin, name, kernel)) return CUDA_ERROR_NOT_FOUND;
+  // The count is the compiler's to choose, so take one that refuses no block.
+  const unsigned modest_registers = 32;
+  if (code->from_ptx) kernel->registers = modest_registers;
+  return CUDA_SUCCESS;
+}
+
+Status code_variable(const Code *code, const char *name, CubinVariable *variable) {
+  TRY(code->failure);
+  *variable = (CubinVariable){0};
+  cubin_variable(code->cubin, name, variable);
+  return variable->size ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}

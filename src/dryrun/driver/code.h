@@ -1,0 +1,20 @@
+// What a loaded image says of its kernels and variables, for the simulated device.
+#pragma once
+
+#include "dryrun/driver/call.h"
+#include "ptx/kernel.h"
+
+typedef struct Code {
+  Status failure; // why the device cannot run any of it
+  // The device would compile PTX itself. The cubin, if any, is then for the nearest other target.
+  bool from_ptx;
+  unsigned sm;
+  Image cubin;
+  PtxModule *ptx;
+} Code;
+
+// Fails only when `loaded` is no image at all. Keeps nothing of the caller's.
+Status code_open(const void *loaded, Code *code);
+void code_close(Code *code);
+Status code_kernel(const Code *code, const char *name, CubinKernel *kernel);
+Status code_variable(const Code *code, const char *name, CubinVariable *variable);

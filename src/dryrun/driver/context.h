@@ -1,0 +1,27 @@
+// Contexts, and the crash that ends one.
+#pragma once
+
+#include "dryrun/driver/device.h"
+#include "dryrun/driver/object.h"
+
+// Never freed, since other threads may still have it current.
+struct CUctx_st {
+  Object object;
+  CUdevice device;
+  unsigned flags, retains;
+  bool active;
+  uint64_t life; // changes at each reset
+  ObjectList objects;
+  LIST_HEAD(, Allocation) allocations;
+  CUstream legacy_stream;
+  size_t limits[CU_LIMIT_MAX];
+  CUfunc_cache cache_config;
+  unsigned peers;      // a bit for each device whose memory is mapped
+  Status crash;        // the device does no more work once this is set
+  bool crash_is_known; // a wait has returned it, and now every call does
+};
+
+CUcontext context_current(void);
+Status context_check(CUcontext context);
+// Work is done as it is submitted, so all that a wait can do is learn of a crash.
+Status context_wait(CUcontext context);

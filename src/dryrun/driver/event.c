@@ -1,0 +1,94 @@
+#include <time.h>
+
+#include "dryrun/driver/log.h"
+#include "dryrun/driver/stream.h"
+
+static void release_event(void *event) { node_list_free(&((CUevent)event)->frontier); }
+
+static const ObjectType event_type = {sizeof(struct CUevent_st), CUDA_ERROR_INVALID_HANDLE,
+                                      release_event};
+
+Status event_check(CUevent event) {
+  if (!event) return log_rejection(CUDA_ERROR_INVALID_HANDLE, "Event handle is NULL");
+  return object_check(&event_type, event);
+}
+
+void event_stamp(CUevent event) {
+  if (object_check(&event_type, event)) return; // destroyed since a graph took it
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  event->recorded_ms = now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+  event->capture_id = 0;
+}
+
+InContext sim_cuEventCreate(CUevent *event, unsigned flags) {
+  const unsigned known = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
+  REQUIRE(event && !(flags & ~known));
+  REQUIRE(!(flags & CU_EVENT_INTERPROCESS) || flags & CU_EVENT_DISABLE_TIMING);
+  *event = object_create(&event_type, &context_current()->objects);
+  (*event)->context = context_current();
+  (*event)->flags = flags;
+  return CUDA_SUCCESS;
+}
+
+InContext sim_cuEventDestroy(CUevent event) { return object_check_and_destroy(&event_type, event); }
+
+InContext sim_cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
+  REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL);
+  TRY(event_check(event));
+  TRY(stream_resolve_for_work(&stream));
+  if (event->context != stream->context) return CUDA_ERROR_INVALID_HANDLE;
+  if (flags && !stream->capture) return CUDA_ERROR_ILLEGAL_STATE;
+  if (flags || !stream->capture)
+    return stream_submit(stream, &(Work){CU_GRAPH_NODE_TYPE_EVENT_RECORD, .event = event});
+  capture_record_event(stream, event);
+  return CUDA_SUCCESS;
+}
+
+InContext sim_cuEventRecord(CUevent event, CUstream stream) {
+  return sim_cuEventRecordWithFlags(event, stream, CU_EVENT_RECORD_DEFAULT);
+}
+
+InContext sim_cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL);
+  TRY(event_check(event));
+  TRY(stream_resolve_for_work(&stream));
+  if (flags && !stream->capture) return CUDA_ERROR_ILLEGAL_STATE;
+  if (flags) return stream_submit(stream, &(Work){CU_GRAPH_NODE_TYPE_WAIT_EVENT, .event = event});
+  return capture_wait_for_event(stream, event);
+}
+
+AfterInit sim_cuEventSynchronize(CUevent event) {
+  TRY(event_check(event));
+  TRY(capture_forbid_event(event));
+  TRY(capture_forbid_unsafe_call());
+  return context_wait(event->context);
+}
+
+AfterInit sim_cuEventQuery(CUevent event) { return sim_cuEventSynchronize(event); }
+
+static Status check_timed(CUevent event) {
+  TRY(event_check(event));
+  TRY(capture_forbid_event(event));
+  TRY(context_wait(event->context));
+  bool timed = event->recorded_ms > 0 && !(event->flags & CU_EVENT_DISABLE_TIMING);
+  return timed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+AfterInit sim_cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  TRY(check_timed(start));
+  TRY(check_timed(end));
+  return ANSWER(milliseconds, end->recorded_ms - start->recorded_ms);
+}
+
+// An event's work is done by the time that any process can ask, so its handle holds nothing.
+InContext sim_cuIpcGetEventHandle(CUipcEventHandle *handle, CUevent event) {
+  TRY(event_check(event));
+  if (!(event->flags & CU_EVENT_INTERPROCESS)) return CUDA_ERROR_INVALID_HANDLE;
+  return ANSWER(handle, (CUipcEventHandle){"event"});
+}
+
+InContext sim_cuIpcOpenEventHandle(CUevent *event, CUipcEventHandle handle) {
+  REQUIRE(handle.reserved[0]);
+  return sim_cuEventCreate(event, CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING);
+}

@@ -1,0 +1,101 @@
+#include "dryrun/driver/work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "dryrun/driver/graph.h"
+#include "dryrun/driver/stream.h"
+
+static Status check_store(const Work *work) {
+  const Allocation *allocation = memory_find(work->store.address);
+  REQUIRE(allocation && allocation->kind != MEMORY_MANAGED);
+  REQUIRE(work->store.address % work->store.size == 0);
+  REQUIRE(memory_holds(allocation, work->store.address, work->store.size));
+  return CUDA_SUCCESS;
+}
+
+static Status run_store(const Work *work) {
+  TRY(check_store(work));
+  Allocation *allocation = memory_find(work->store.address);
+  void *bytes = memory_bytes(allocation, work->store.address);
+  allocation->written = true;
+  // Atomic, since the host polls such words while the device writes them.
+  if (work->store.size == sizeof(uint32_t))
+    __atomic_store_n((uint32_t *)bytes, work->store.value, __ATOMIC_RELEASE);
+  else
+    __atomic_store_n((uint64_t *)bytes, work->store.value, __ATOMIC_RELEASE);
+  return CUDA_SUCCESS;
+}
+
+static Status check_free(CUdeviceptr address) {
+  const Allocation *allocation = memory_find_even_dormant(address);
+  REQUIRE(allocation && allocation->kind == MEMORY_GRAPH && allocation->base == address);
+  return CUDA_SUCCESS;
+}
+
+static void run_host_function(CUDA_HOST_NODE_PARAMS host) {
+  call_pause();
+  host.fn(host.userData);
+  call_resume();
+}
+
+Status work_check(Work *work, bool for_graph) {
+  switch (work->type) {
+  case CU_GRAPH_NODE_TYPE_KERNEL: return kernel_check(&work->kernel);
+  case CU_GRAPH_NODE_TYPE_MEMCPY: return copy_check(&work->copy, for_graph);
+  case CU_GRAPH_NODE_TYPE_MEMSET: return fill_check(&work->fill, for_graph);
+  case CU_GRAPH_NODE_TYPE_HOST: return work->host.fn ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  case CU_GRAPH_NODE_TYPE_GRAPH: return object_check(&graph_type, work->child);
+  case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+  case CU_GRAPH_NODE_TYPE_EVENT_RECORD: return event_check(work->event);
+  case CU_GRAPH_NODE_TYPE_MEM_FREE: return check_free(work->freed);
+  case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return check_store(work);
+  default: return CUDA_SUCCESS;
+  }
+}
+
+void work_run(const Work *work, CUcontext context) {
+  if (context->crash) return;
+  Status lost = CUDA_SUCCESS;
+  Allocation *freed;
+  switch (work->type) {
+  case CU_GRAPH_NODE_TYPE_KERNEL: kernel_run(&work->kernel, context); break;
+  case CU_GRAPH_NODE_TYPE_MEMCPY: lost = copy_run(&work->copy); break;
+  case CU_GRAPH_NODE_TYPE_MEMSET: lost = fill_run(&work->fill); break;
+  case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: lost = run_store(work); break;
+  case CU_GRAPH_NODE_TYPE_HOST: run_host_function(work->host); break;
+  case CU_GRAPH_NODE_TYPE_GRAPH: graph_run(work->child, context); break;
+  case CU_GRAPH_NODE_TYPE_EVENT_RECORD: event_stamp(work->event); break;
+  case CU_GRAPH_NODE_TYPE_MEM_ALLOC: work->allocation->dormant = false; break;
+  case CU_GRAPH_NODE_TYPE_MEM_FREE:
+    if ((freed = memory_find_start(work->freed, MEMORY_GRAPH))) memory_free(freed);
+    break;
+  default: break;
+  }
+  if (lost) context->crash = CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
+Work work_keep(const Work *work) {
+  Work kept = *work;
+  if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) kept.kernel = kernel_keep(&work->kernel);
+  if (work->type == CU_GRAPH_NODE_TYPE_GRAPH) kept.child = graph_clone(work->child);
+  if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) kept.allocation->holders++;
+  return kept;
+}
+
+void work_release(Work *work) {
+  if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) free(work->kernel.call.kernelParams);
+  if (work->type == CU_GRAPH_NODE_TYPE_GRAPH) object_destroy(work->child);
+  if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC && --work->allocation->holders == 0 &&
+      work->allocation->dormant)
+    memory_free(work->allocation);
+}
+
+Status work_reserve_allocation(size_t size, Work *work) {
+  *work = (Work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC};
+  REQUIRE(size);
+  TRY(memory_allocate(MEMORY_GRAPH, size, context_current()->device, NULL, &work->allocation));
+  work->allocation->dormant = true;
+  work->allocation->holders = 1;
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,72 @@
+#include "dryrun/status.h"
+
+#include "base/numbers.h"
+
+// CUDA's words for the codes that a dry run can meet; its headers do not hold them.
+static const char *const texts[] = {
+    [0] = "no error",
+    [1] = "invalid argument",
+    [2] = "out of memory",
+    [3] = "initialization error",
+    [4] = "driver shutting down",
+    [9] = "invalid configuration argument",
+    [12] = "invalid pitch argument",
+    [13] = "invalid device symbol",
+    [17] = "invalid device pointer",
+    [20] = "invalid channel descriptor",
+    [21] = "invalid copy direction for memcpy",
+    [35] = "CUDA driver version is insufficient for CUDA runtime version",
+    [36] = "API call is not supported in the installed CUDA driver",
+    [52] = "__global__ function call is not configured",
+    [98] = "invalid device function",
+    [100] = "no CUDA-capable device is detected",
+    [101] = "invalid device ordinal",
+    [200] = "device kernel image is invalid",
+    [201] = "invalid device context",
+    [209] = "no kernel image is available for execution on the device",
+    [215] = "limit is not supported on this architecture",
+    [217] = "peer access is not supported between these two devices",
+    [218] = "a PTX JIT compilation failed",
+    [222] = "the provided PTX was compiled with an unsupported toolchain.",
+    [301] = "file not found",
+    [400] = "invalid resource handle",
+    [401] = "the operation cannot be performed in the present state",
+    [500] = "named symbol not found",
+    [600] = "device not ready",
+    [700] = "an illegal memory access was encountered",
+    [701] = "too many resources requested for launch",
+    [702] = "the launch timed out and was terminated",
+    [704] = "peer access is already enabled",
+    [705] = "peer access has not been enabled",
+    [709] = "context is destroyed",
+    [710] = "device-side assert triggered",
+    [712] = "part or all of the requested memory range is already mapped",
+    [713] = "pointer does not correspond to a registered memory region",
+    [714] = "hardware stack error",
+    [715] = "an illegal instruction was encountered",
+    [716] = "misaligned address",
+    [717] = "operation not supported on global/shared address space",
+    [718] = "invalid program counter",
+    [719] = "unspecified launch failure",
+    [720] = "too many blocks in cooperative launch",
+    [800] = "operation not permitted",
+    [801] = "operation not supported",
+    [900] = "operation not permitted when stream is capturing",
+    [901] = "operation failed due to a previous error during capture",
+    [902] = "operation would result in a merge of separate capture sequences",
+    [903] = "capture was not ended in the same stream as it began",
+    [904] = "capturing stream has unjoined work",
+    [905] = "dependency created on uncaptured work in another stream",
+    [906] = "operation would make the legacy stream depend on a capturing blocking stream",
+    [907] = "operation not permitted on an event last recorded in a capturing stream",
+    [908] = "attempt to terminate a thread-local capture sequence from another thread",
+    [910] = "the graph update was not performed because it included changes which violated "
+            "constraints specific to instantiated graph update",
+    [912] = "a kernel launch error has occurred due to cluster misconfiguration",
+    [999] = "unknown error",
+};
+
+const char *status_text(Status status) {
+  const char *name = status_name(status);
+  return name && status < COUNT_OF(texts) && texts[status] ? texts[status] : name;
+}
