@@ -1,0 +1,20 @@
+names_sources = files(
+  'call_name.c',
+  'cxx_name.c',
+  'cxx_scan.c',
+  'frames.c',
+  'helper_process.c',
+  'libraries.c',
+  'mangled.c',
+  'modules.c',
+  'owners.c',
+  'pattern.c',
+  'queries.c',
+  'session.c',
+  'site.c',
+  'wire.c',
+)
+names_dep = declare_dependency(
+  link_with: static_library('names', names_sources, dependencies: base_dep, pic: true),
+  dependencies: base_dep,
+)

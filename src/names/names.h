@@ -8,7 +8,8 @@
 #include <stdbool.h>
 
 // One report's questions. The helper starts at the first question and ends at names_close().
-// Sessions share no state, so threads need no lock. Every function accepts NULL for a session.
+// Sessions share no state, so threads need no lock; the thread that opens one also closes it.
+// Every function accepts NULL for a session.
 typedef struct Names Names;
 Names *names_open(void);
 void names_close(Names *names);
@@ -46,6 +47,9 @@ void names_kernel(Names *names, const char *mangled, Text *signature, Text *shor
 bool names_parameter_type(Names *names, const char *mangled, unsigned index, Text *type);
 // The demangled variable, function or vtable that holds a host address, and the offset in it.
 bool names_symbol(Names *names, uintptr_t address, Text *name, uint64_t *offset);
+// Whether a host address lies in the stand-in that nvcc leaves for a __device__ or __constant__
+// variable. False when that cannot be told, as in a stripped binary.
+bool names_is_device_shadow(Names *names, uintptr_t address);
 
 // The way to a stored value: offsets[0] is a byte offset in the root, and each later offset is
 // taken from the pointer found by the one before. The root is a parameter or a device variable.

@@ -1,0 +1,123 @@
+#include "names/modules.h"
+
+#include "base/numbers.h"
+#include "names/names.h"
+#include "names/pattern.h"
+
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct Search {
+  uintptr_t address;
+  LoadedModule *module;
+  bool wants_details;
+} Search;
+
+static void add_build_id(Text *build_id, const char *notes, size_t size, size_t alignment) {
+  for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+    const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+    size_t name = at + sizeof *note, value = round_up(name + note->n_namesz, alignment);
+    if (value + note->n_descsz > size) return;
+    if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+        memcmp(notes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+      for (size_t i = 0; i < note->n_descsz; i++)
+        text_add(build_id, "%02x", (unsigned char)notes[value + i]);
+    at = round_up(value + note->n_descsz, alignment);
+  }
+}
+
+// The loaded segment that holds all `size` bytes, or NULL.
+static const ElfW(Phdr) * segment_of(const struct dl_phdr_info *info, uintptr_t at, size_t size) {
+  for (const ElfW(Phdr) *it = info->dlpi_phdr; it < info->dlpi_phdr + info->dlpi_phnum; it++) {
+    uintptr_t inside = at - info->dlpi_addr - it->p_vaddr;
+    if (it->p_type == PT_LOAD && inside < it->p_memsz && size <= it->p_memsz - inside) return it;
+  }
+  return NULL;
+}
+
+static void read_details(const struct dl_phdr_info *info, LoadedModule *module) {
+  module->bias = info->dlpi_addr;
+  module->is_cuwhy = segment_of(info, (uintptr_t)read_details, 1);
+  text_add(&module->path, "%s", info->dlpi_name);
+  for (const ElfW(Phdr) *it = info->dlpi_phdr; it < info->dlpi_phdr + info->dlpi_phnum; it++) {
+    uintptr_t start = info->dlpi_addr + it->p_vaddr;
+    if (it->p_type == PT_NOTE && !module->build_id.length && segment_of(info, start, it->p_filesz))
+      add_build_id(&module->build_id, (const char *)start, it->p_filesz, it->p_align == 8 ? 8 : 4);
+  }
+}
+
+static int visit_module(struct dl_phdr_info *info, size_t size, void *argument) {
+  (void)size;
+  Search *search = argument;
+  const ElfW(Phdr) *segment = segment_of(info, search->address, 1);
+  if (!segment) return 0;
+  search->module->start = info->dlpi_addr + segment->p_vaddr;
+  search->module->end = search->module->start + segment->p_memsz;
+  search->module->kind = library_kind(info->dlpi_name);
+  if (search->wants_details) read_details(info, search->module);
+  return 1;
+}
+
+// The kernel writes a newline in a path as \012.
+static void set_unescaped(Text *path, const char *escaped) {
+  text_clear(path);
+  for (const char *at = escaped; *at && *at != '\n';) {
+    bool is_newline = starts_with(at, "\\012");
+    text_add_bytes(path, is_newline ? "\n" : at, 1);
+    at += is_newline ? strlen("\\012") : 1;
+  }
+}
+
+// The loader has no name for the program, and a relative one is wrong after a chdir.
+static void read_mapped_path(Text *path, uintptr_t address) {
+  FILE *maps = fopen("/proc/self/maps", "re");
+  if (!maps) return;
+  char *line = NULL;
+  size_t capacity = 0;
+  while (getline(&line, &capacity, maps) > 0) {
+    char *rest;
+    uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
+    if (address < start || address >= end) continue;
+    if (strchr(line, '/')) set_unescaped(path, strchr(line, '/'));
+    break;
+  }
+  free(line);
+  fclose(maps);
+}
+
+static void complete_paths(LoadedModule *module) {
+  bool is_program = module->path.length == 0;
+  if (*text_string(&module->path) != '/') read_mapped_path(&module->path, module->start);
+  bool deleted = matches(module->path.bytes, "* (deleted)");
+  if (deleted) {
+    module->path.length -= strlen(" (deleted)");
+    module->path.bytes[module->path.length] = '\0';
+  }
+  if (deleted && is_program)
+    text_add(&module->readable_path, "/proc/%d/exe", (int)getpid());
+  else
+    text_add(&module->readable_path, "%s", text_string(&module->path));
+}
+
+bool loaded_module_find(LoadedModule *module, uintptr_t address) {
+  if (module->start <= address && address < module->end) return true;
+  loaded_module_free(module);
+  if (!dl_iterate_phdr(visit_module, &(Search){address, module, true})) return false;
+  complete_paths(module);
+  return true;
+}
+
+void loaded_module_free(LoadedModule *module) {
+  text_free(&module->path);
+  text_free(&module->readable_path);
+  text_free(&module->build_id);
+  *module = (LoadedModule){0};
+}
+
+bool names_in_vendor_library(uintptr_t code) {
+  LoadedModule module = {0};
+  dl_iterate_phdr(visit_module, &(Search){code, &module, false});
+  return module.kind == LIBRARY_VENDOR;
+}
