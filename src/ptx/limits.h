@@ -2,6 +2,27 @@
 #pragma once
 
 enum {
-  MOST_ENTRY_BYTES = 256 << 20, // one fatbin entry, unpacked
+  MOST_ENTRY_BYTES = 256 << 20, // one fatbin entry, unpacked; also all the PTX of a module
+  MOST_MODULE_ITEMS = 1 << 20,  // functions, variables and source files
   MOST_PARAMETER_BYTES = 32768, // CUDA's own limit
+
+  // One kernel, with its calls expanded in place.
+  MOST_KERNEL_TEXT_BYTES = 64 << 20,
+  MOST_INSTRUCTIONS = 1 << 18,
+  MOST_BLOCKS = 1 << 16,
+  MOST_NAMES = 1 << 17,
+  MOST_SCOPES = 512,
+  MOST_SYMBOLS = 0xfff0,
+  MOST_DECLARED_REGISTERS = 1 << 19,
+  MOST_REGISTERS = 1 << 15, // those that feed an address or a branch
+  MOST_ANALYSIS_STEPS = 1 << 23,
+
+  // Past these a call is not followed, but the kernel is still read.
+  MOST_CALL_DEPTH = 64,
+  MOST_RECURSION = 3,
+  MOST_EXPANDED_INSTRUCTIONS = 1 << 16,
+
+  // Past these, local memory is not remembered. A cell is four bytes.
+  MOST_CELLS = 1 << 15,
+  MOST_FRAME_BYTES = 16 << 10,
 };

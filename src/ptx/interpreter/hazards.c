@@ -1,0 +1,138 @@
+// Whether the launch itself may change global memory before a thread loads it.
+//
+// A store through an argument or a variable counts for every thread, member by member. A store
+// through a loaded pointer could be anywhere, so it counts where this thread made it; from other
+// threads it can arrive without a data race only through a barrier, a fence or an atomic.
+#include "ptx/interpreter/stage.h"
+
+// How far outside its buffer a pointer such as `end` or `base - 1` is taken to lie.
+enum { SLACK_BYTES = 4096 };
+
+static void note_change(Stage *stage) {
+  stage->changes++;
+  stage->hazards.changes++;
+}
+
+void hazards_note_sync(Stage *stage) {
+  if (!stage->hazards.has_synchronized) note_change(stage);
+  stage->hazards.has_synchronized = true;
+}
+
+void hazards_note_store(Stage *stage, const Instruction *store, const Value *address) {
+  Hazards *hazards = &stage->hazards;
+  uint32_t index = store->write - 1;
+  uint64_t low = 0, high = UINT64_MAX;
+  if (is_fixed(address)) {
+    low = address->bits;
+    high = low + store->width / 8;
+  } else if (address->space == SPACE_GLOBAL && !address->is_doubtful) {
+    const Pointer *base = &stage->pointers[address->base];
+    Extent extent = base->allocation;
+    if (!extent.size)
+      extent = (Extent){base->address - min_u64(base->address, SLACK_BYTES), 2 * SLACK_BYTES};
+    low = extent.start;
+    high = low + extent.size;
+  }
+  bool is_first = !(hazards->executed >> index & 1);
+  bool is_direct = !(stage->kernel->writes.at[index].roots & ROOT_LOADED);
+  if (!is_first &&
+      (is_direct || (low >= hazards->reached[index].low && high <= hazards->reached[index].high)))
+    return;
+  hazards->reached[index].low = is_first ? low : min_u64(low, hazards->reached[index].low);
+  hazards->reached[index].high = is_first ? high : max_u64(high, hazards->reached[index].high);
+  hazards->executed |= (uint64_t)1 << index;
+  note_change(stage);
+}
+
+static void add_root(Stage *stage, Roots root, uint64_t address) {
+  Hazards *hazards = &stage->hazards;
+  if (hazards->root_count < MOST_WRITTEN_ROOTS)
+    hazards->roots[hazards->root_count] =
+        (WrittenRoot){root, address, allocation_at(stage, address)};
+  hazards->root_count++;
+}
+
+static void list_roots(Stage *stage) {
+  const PtxKernel *kernel = stage->kernel;
+  Roots written = 0;
+  for (uint32_t index = 0; index < kernel->writes.count; index++)
+    written |= kernel->writes.at[index].roots;
+  stage->hazards.roots_are_listed = true;
+  stage->hazards.root_count = 0;
+  uint64_t address;
+  for (size_t word = 0; word < stage->shape->argument_bytes / 8; word++) {
+    memcpy(&address, stage->shape->arguments + word * 8, sizeof address);
+    if (written & word_root(word) && address >= SLACK_BYTES)
+      add_root(stage, word_root(word), address);
+  }
+  for (uint32_t index = 1; index < kernel->symbols.count; index++) {
+    const Symbol *symbol = &kernel->symbols.at[index];
+    Roots root = variable_root(symbol->variable);
+    if (symbol->name && written & root && variable_address(stage, index, &address))
+      add_root(stage, root, address);
+  }
+}
+
+typedef struct Loaded {
+  uint64_t base, address;
+  unsigned size;
+  Extent allocation;
+} Loaded;
+
+static bool root_reaches(const WrittenRoot *root, const Loaded *load) {
+  if (root->address == load->base || extent_holds(load->allocation, root->address)) return true;
+  if (root->allocation.size) return false;
+  Extent near = {load->allocation.start - SLACK_BYTES, load->allocation.size + 2 * SLACK_BYTES};
+  return extent_holds(near, root->address);
+}
+
+static bool member_overlaps(const Write *write, uint64_t root, const Loaded *load) {
+  int64_t gap = (int64_t)(load->address - root - write->offset), stride = (int64_t)write->stride;
+  if (!stride) return gap < (int64_t)write->size && gap > -(int64_t)load->size;
+  gap = (gap % stride + stride) % stride;
+  return gap < (int64_t)write->size || gap + load->size > stride;
+}
+
+// No compiler lets a store of floats change a pointer.
+static bool types_differ(const Write *write, const Loaded *load) {
+  return write->is_real && load->size == 8;
+}
+
+static bool direct_write_overlaps(const Hazards *hazards, const Write *write, bool is_own,
+                                  const Loaded *load) {
+  // An array inside each element hides which member is written, and only its type is left to go by.
+  if (write->stride && write->stride <= write->size) {
+    bool would_race = !is_own && !hazards->has_synchronized;
+    if (types_differ(write, load) || (would_race && (write->is_real || write->size != load->size)))
+      return false;
+  }
+  if (hazards->root_count > MOST_WRITTEN_ROOTS) return true;
+  for (const WrittenRoot *root = hazards->roots; root < hazards->roots + hazards->root_count;
+       root++)
+    if (root->root & write->roots && root_reaches(root, load) &&
+        member_overlaps(write, root->address, load))
+      return true;
+  return false;
+}
+
+static bool indirect_write_overlaps(const Hazards *hazards, const Write *write, uint32_t index,
+                                    const Loaded *load) {
+  if (!(write->roots & ROOT_LOADED) || types_differ(write, load)) return false;
+  if (hazards->has_synchronized && write->is_published) return true;
+  return hazards->executed >> index & 1 && load->address < hazards->reached[index].high &&
+         load->address + load->size > hazards->reached[index].low;
+}
+
+bool kernel_may_overwrite(Stage *stage, const Value *address, Extent allocation, unsigned size) {
+  const Hazards *hazards = &stage->hazards;
+  Loaded load = {address->space ? stage->pointers[address->base].address : 0, address->bits, size,
+                 allocation};
+  if (!hazards->roots_are_listed) list_roots(stage);
+  for (uint32_t index = 0; index < stage->kernel->writes.count; index++) {
+    const Write *write = &stage->kernel->writes.at[index];
+    if (indirect_write_overlaps(hazards, write, index, &load) ||
+        direct_write_overlaps(hazards, write, hazards->executed >> index & 1, &load))
+      return true;
+  }
+  return false;
+}

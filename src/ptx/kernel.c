@@ -1,0 +1,47 @@
+#include "ptx/analysis/analysis.h"
+#include "ptx/parse/parser.h"
+
+static const char *fill_kernel(PtxKernel *kernel, const PtxModule *module, const char *name) {
+  const PtxItem *item = ptx_module_find(module, ANY_UNIT, (Span){name, strlen(name)});
+  if (!item || item->kind != ITEM_KERNEL) return "the PTX does not hold this kernel";
+  if (ptx_module_is_ambiguous(module, item)) return "several kernels have this name";
+  const char *why = parse_kernel(module, item, kernel);
+  if (!why) why = order_blocks(kernel);
+  if (!why) why = summarize_kernel(kernel);
+  return why ? why : slice_kernel(kernel);
+}
+
+PtxKernel *ptx_kernel_parse(const PtxModule *module, const char *name, const char **why) {
+  PtxKernel *kernel = calloc(1, sizeof *kernel);
+  *why = kernel ? fill_kernel(kernel, module, name) : OUT_OF_MEMORY;
+  if (!*why) return kernel;
+  ptx_kernel_free(kernel);
+  return NULL;
+}
+
+void ptx_kernel_free(PtxKernel *kernel) {
+  if (!kernel) return;
+  for (uint32_t index = 0; index < kernel->symbols.count; index++)
+    free(kernel->symbols.at[index].name);
+  for (uint32_t index = 0; index < kernel->files.count; index++) free(kernel->files.at[index]);
+  free(kernel->code.at);
+  free(kernel->blocks.at);
+  free(kernel->constants.at);
+  free(kernel->symbols.at);
+  free(kernel->parameters.at);
+  free(kernel->variables.at);
+  free(kernel->files.at);
+  free(kernel->writes.at);
+  free(kernel->word_use);
+  free(kernel);
+}
+
+size_t ptx_kernel_bytes(const PtxKernel *kernel) {
+  return sizeof *kernel + kernel->code.count * sizeof(Instruction) +
+         kernel->blocks.count * sizeof(Block) + kernel->constants.capacity * sizeof(uint64_t) +
+         kernel->symbols.capacity * sizeof(Symbol) +
+         kernel->parameters.capacity * sizeof(Parameter) + kernel->writes.capacity * sizeof(Write) +
+         kernel->variables.capacity * sizeof(VariableUse);
+}
+
+const KernelSummary *ptx_kernel_summary(const PtxKernel *kernel) { return &kernel->summary; }

@@ -1,0 +1,117 @@
+#include "ptx/parse/module.h"
+
+// The target of the PTX that the code was compiled from, which may be older than the code's own.
+static unsigned source_sm(const ImageEntry *running) {
+  if (running->kind != ENTRY_CUBIN) return running->sm;
+  Image cubin = running->payload;
+  char *unpacked = running->packing == PACKED_PLAIN ? NULL : image_unpack(running, &cubin.size);
+  if (unpacked) cubin.bytes = (const unsigned char *)unpacked;
+  CubinTarget target;
+  bool is_recorded = cubin_target(cubin, &target) && target.source_sm;
+  free(unpacked);
+  return is_recorded ? target.source_sm : running->sm;
+}
+
+static bool holds_ptx(const Image *parts, size_t count) {
+  ImageEntry entry;
+  for (size_t part = 0; part < count; part++)
+    for (size_t cursor = 0; image_next_entry(parts[part], &cursor, &entry);)
+      if (entry.kind == ENTRY_PTX) return true;
+  return false;
+}
+
+static const char *add_unit(PtxModule *module, const ImageEntry *entry) {
+  if (entry->plain_size > MOST_ENTRY_BYTES - module->text_bytes) return "the PTX is too large";
+  size_t size;
+  PtxUnit unit = {.text = image_unpack(entry, &size)};
+  if (!unit.text) return "the PTX could not be unpacked";
+  if (!LIST_ADD(module->units, unit, MOST_MODULE_ITEMS)) {
+    free(unit.text);
+    return OUT_OF_MEMORY;
+  }
+  module->text_bytes += size;
+  return ptx_module_index_unit(module);
+}
+
+static size_t bucket_of(const PtxModule *module, Span name) {
+  return span_hash(name) % (module->items.count + 1);
+}
+
+static const char *hash_items(PtxModule *module) {
+  module->buckets = calloc(module->items.count + 1, sizeof *module->buckets);
+  if (!module->buckets) return OUT_OF_MEMORY;
+  for (uint32_t number = module->items.count; number; number--) {
+    PtxItem *item = &module->items.at[number - 1];
+    uint32_t *bucket = &module->buckets[bucket_of(module, item->name)];
+    item->next = *bucket;
+    *bucket = number;
+  }
+  return NULL;
+}
+
+static const char *fill_module(PtxModule *module, const Image *parts, size_t count, unsigned sm) {
+  ImageEntry running, entry;
+  if (!holds_ptx(parts, count)) return "the binary holds no PTX";
+  if (!image_entry_for(parts, count, sm, &running)) return "the binary holds no code for this GPU";
+  unsigned wanted = source_sm(&running);
+  for (size_t part = 0; part < count; part++)
+    for (size_t cursor = 0; image_next_entry(parts[part], &cursor, &entry);) {
+      if (entry.kind != ENTRY_PTX || entry.sm != wanted || entry.suffix != running.suffix) continue;
+      const char *why = add_unit(module, &entry);
+      if (why) return why;
+    }
+  if (!module->units.count) return "the binary's PTX is for another target than the code that runs";
+  return hash_items(module);
+}
+
+PtxModule *ptx_module_open(const Image *parts, size_t count, unsigned sm, const char **why) {
+  PtxModule *module = calloc(1, sizeof *module);
+  *why = module ? fill_module(module, parts, count, sm) : OUT_OF_MEMORY;
+  if (!*why) return module;
+  ptx_module_close(module);
+  return NULL;
+}
+
+void ptx_module_close(PtxModule *module) {
+  if (!module) return;
+  for (size_t unit = 0; unit < module->units.count; unit++) free(module->units.at[unit].text);
+  free(module->units.at);
+  free(module->items.at);
+  free(module->buckets);
+  free(module);
+}
+
+size_t ptx_module_bytes(const PtxModule *module) {
+  return sizeof *module + module->text_bytes +
+         module->items.capacity * (sizeof(PtxItem) + sizeof *module->buckets);
+}
+
+static const PtxItem *named_from(const PtxModule *module, uint32_t number, Span name) {
+  for (; number; number = module->items.at[number - 1].next)
+    if (span_equals(module->items.at[number - 1].name, name)) return &module->items.at[number - 1];
+  return NULL;
+}
+
+static const PtxItem *first_named(const PtxModule *module, Span name) {
+  return named_from(module, module->buckets[bucket_of(module, name)], name);
+}
+
+const PtxItem *ptx_module_find(const PtxModule *module, uint32_t unit, Span name) {
+  const PtxItem *exported = NULL;
+  for (const PtxItem *item = first_named(module, name); item;
+       item = named_from(module, item->next, name)) {
+    if (item->unit == unit || unit == ANY_UNIT) return item;
+    if (item->is_visible && !exported) exported = item;
+  }
+  return exported;
+}
+
+bool ptx_module_is_ambiguous(const PtxModule *module, const PtxItem *item) {
+  const PtxItem *first = first_named(module, item->name);
+  return !item->is_visible && (first != item || named_from(module, item->next, item->name));
+}
+
+size_t ptx_module_variable_size(const PtxModule *module, const char *name) {
+  const PtxItem *item = ptx_module_find(module, ANY_UNIT, (Span){name, strlen(name)});
+  return item && (item->space == SPACE_GLOBAL || item->space == SPACE_CONSTANT) ? item->size : 0;
+}
