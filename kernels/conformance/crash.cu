@@ -1,0 +1,45 @@
+// What a process can still do once a kernel has crashed. A dry run needs DRYRUN_FAULT=1.
+#include "conformance.cuh"
+
+__global__ void store(int *out) { *out = 1; }
+
+static void after_a_crash() {
+  char *device = device_bytes(4), *pinned = pinned_bytes(4), host[4];
+  cudaStream_t stream = new_stream();
+  cudaEvent_t event = new_event();
+  cudaPointerAttributes pointer;
+  cudaStreamCaptureStatus capturing;
+  cudaDeviceProp properties;
+  size_t size;
+  int number;
+  CUstream legacy = nullptr;
+  *pinned = 0;
+  store<<<1, 1>>>(nullptr);
+  cuStreamWriteValue32(legacy, (CUdeviceptr)pinned, 1, 0);
+  CALL(cudaMemcpy(host, device, 4, down));
+  SHOW(*pinned);
+  SHOW(cudaGetLastError());
+  SHOW(cudaPeekAtLastError());
+  CALL(cudaDeviceSynchronize());
+  LAUNCH(store<<<1, 1>>>((int *)device));
+  CALL(cudaStreamQuery(stream));
+  CALL(cudaStreamIsCapturing(stream, &capturing));
+  CALL(cudaEventRecord(event));
+  CALL(cudaEventQuery(event));
+  CALL(cudaMemGetInfo(&size, &size));
+  CALL(cudaPointerGetAttributes(&pointer, device));
+  CALL(cuMemGetAddressRange(nullptr, &size, (CUdeviceptr)device));
+  CALL(cuCtxGetDevice(&number));
+  CALL(cuCtxGetLimit(&size, CU_LIMIT_STACK_SIZE));
+  CALL(cudaGetDevice(&number));
+  CALL(cudaSetDevice(0));
+  CALL(cudaGetDeviceProperties(&properties, 0));
+  CALL(cudaFree(device));
+  CALL(cudaFreeHost(pinned));
+  CALL(cudaEventDestroy(event));
+  CALL(cudaStreamDestroy(stream));
+  CALL(cudaDeviceReset());
+  CALL(cudaMalloc(&device, 4));
+}
+
+int main() { return run({GROUP(after_a_crash)}); }
