@@ -1,7 +1,7 @@
-// What a process can still do once a kernel has crashed. A dry run needs DRYRUN_FAULT=1.
+// What a process can still do once a kernel has crashed. A dry run injects the crash.
 #include "conformance.cuh"
 
-__global__ void store(int *out) { *out = 1; }
+__global__ void crashing(int *out) { *out = 1; }
 
 static void after_a_crash() {
   char *device = device_bytes(4), *pinned = pinned_bytes(4), host[4];
@@ -14,14 +14,14 @@ static void after_a_crash() {
   int number;
   CUstream legacy = nullptr;
   *pinned = 0;
-  store<<<1, 1>>>(nullptr);
+  crashing<<<1, 1>>>(nullptr);
   cuStreamWriteValue32(legacy, (CUdeviceptr)pinned, 1, 0);
   CALL(cudaMemcpy(host, device, 4, down));
   SHOW(*pinned);
   SHOW(cudaGetLastError());
   SHOW(cudaPeekAtLastError());
   CALL(cudaDeviceSynchronize());
-  LAUNCH(store<<<1, 1>>>((int *)device));
+  LAUNCH(crashing<<<1, 1>>>((int *)device));
   CALL(cudaStreamQuery(stream));
   CALL(cudaStreamIsCapturing(stream, &capturing));
   CALL(cudaEventRecord(event));

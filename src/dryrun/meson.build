@@ -21,6 +21,7 @@ dryrun_driver_sources = files(
   'driver/ipc.c',
   'driver/launch.c',
   'driver/library.c',
+  'driver/linkage.c',
   'driver/log.c',
   'driver/memory.c',
   'driver/node_list.c',

@@ -7,7 +7,8 @@
 
 static Status allocate(MemoryKind kind, size_t size, unsigned flags, CUdeviceptr *address) {
   Allocation *allocation;
-  REQUIRE(address && size);
+  TRY(ANSWER(address, 0));
+  REQUIRE(size);
   TRY(capture_forbid_unsafe_call());
   CUcontext context = context_current();
   TRY(memory_allocate(kind, size, context->device, context, &allocation));
@@ -19,7 +20,8 @@ static Status allocate(MemoryKind kind, size_t size, unsigned flags, CUdeviceptr
 // Freeing waits for the device.
 static Status wait_and_free(Allocation *allocation) {
   TRY(capture_forbid_unsafe_call());
-  TRY(context_wait(context_current()));
+  CUcontext context = allocation->context ? allocation->context : context_current();
+  if (context) TRY(context_wait(context));
   memory_free(allocation);
   return CUDA_SUCCESS;
 }
@@ -48,8 +50,9 @@ InContext sim_cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flag
   return allocate(MEMORY_MANAGED, size, 0, address);
 }
 
-InContext sim_cuMemFree_v2(CUdeviceptr address) {
-  if (!address) return CUDA_SUCCESS;
+AfterInit sim_cuMemFree_v2(CUdeviceptr address) {
+  if (context_current()) TRY(context_check(context_current()));
+  if (!address) return capture_forbid_unsafe_call();
   Allocation *allocation = memory_find(address);
   REQUIRE(allocation && allocation->base == address);
   MemoryKind kind = allocation->kind;
@@ -65,7 +68,9 @@ InContext sim_cuMemHostAlloc(void **host, size_t size, unsigned flags) {
   const size_t simulated_host_bytes = (size_t)1 << 39;
   if (size > simulated_host_bytes) return CUDA_ERROR_OUT_OF_MEMORY;
   CUdeviceptr address = 0;
-  if (size) TRY(allocate(MEMORY_PINNED, size, flags | CU_MEMHOSTALLOC_DEVICEMAP, &address));
+  if (size)
+    TRY(allocate(MEMORY_PINNED, size,
+                 (flags & ~CU_MEMHOSTALLOC_PORTABLE) | CU_MEMHOSTALLOC_DEVICEMAP, &address));
   *host = (void *)address;
   return CUDA_SUCCESS;
 }
@@ -91,6 +96,7 @@ InContext sim_cuMemHostRegister_v2(void *host, size_t size, unsigned flags) {
                          CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY;
   uintptr_t base = (uintptr_t)host;
   REQUIRE(host && size && !(flags & ~known) && is_mapped(base, size));
+  TRY(capture_forbid_unsafe_call());
   const Allocation *earlier = memory_find(base);
   REQUIRE(!earlier || earlier->kind == MEMORY_REGISTERED);
   CUcontext context = context_current();

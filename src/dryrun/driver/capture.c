@@ -188,6 +188,7 @@ AfterInit sim_cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *
                                         cuuint64_t *id, CUgraph *graph,
                                         const CUgraphNode **dependencies, size_t *count) {
   TRY(stream_resolve(&stream));
+  TRY(context_check(stream->context));
   if (is_legacy(stream) && capture_blocking(stream)) return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
   const Capture *capture = stream->capture;
   if (!capture) return ANSWER(status, CU_STREAM_CAPTURE_STATUS_NONE);

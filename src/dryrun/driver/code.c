@@ -33,7 +33,11 @@ static Status read_parts(const Image *parts, size_t count, Code *code) {
     code->cubin.bytes = (unsigned char *)image_unpack(&entry, &code->cubin.size);
     return code->cubin.bytes ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
   }
-  stop_not_simulated("A module without machine code");
+  const char *why;
+  code->ptx = ptx_module_open(parts, count, sm, &why);
+  if (!code->ptx) stop("the simulator cannot read a module: %s.", why);
+  code->ptx_text = must_have(image_unpack(&entry, &(size_t){0}));
+  return CUDA_SUCCESS;
 }
 
 Status code_open(const void *loaded, Code *code) {
@@ -44,18 +48,38 @@ Status code_open(const void *loaded, Code *code) {
   image_measure(loaded, parts, count);
   ImageEntry first;
   bool is_image = image_next_entry(parts[0], &(size_t){0}, &first);
-  if (is_image && first.kind == ENTRY_OTHER && first.payload.bytes == parts[0].bytes)
-    is_image = false;
+  bool is_bare = is_image && first.payload.bytes == parts[0].bytes;
+  if (is_bare && first.kind == ENTRY_OTHER) is_image = false;
   if (is_image) code->failure = read_parts(parts, count, code);
+  if (is_bare && first.kind == ENTRY_PTX && code->failure == CUDA_ERROR_NO_BINARY_FOR_GPU)
+    code->failure = CUDA_ERROR_INVALID_PTX;
   free(parts);
   return is_image ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
 }
 
-void code_close(Code *code) { free((void *)code->cubin.bytes); }
+void code_close(Code *code) {
+  free((void *)code->cubin.bytes);
+  free(code->ptx_text);
+  if (code->ptx) ptx_module_close(code->ptx);
+}
+
+static Status kernel_from_ptx(const PtxModule *module, const char *name, CubinKernel *kernel) {
+  const char *why;
+  PtxKernel *parsed = ptx_kernel_parse(module, name, &why);
+  if (!parsed) return CUDA_ERROR_NOT_FOUND;
+  const KernelSummary *summary = ptx_kernel_summary(parsed);
+  size_t count = summary->parameter_count;
+  *kernel =
+      (CubinKernel){.parameter_count = count, .parameters = zeroed(count * sizeof(Parameter))};
+  for (size_t i = 0; i < count; i++) kernel->parameters[i] = summary->parameters[i];
+  ptx_kernel_free(parsed);
+  return CUDA_SUCCESS;
+}
 
 Status code_kernel(const Code *code, const char *name, CubinKernel *kernel) {
   TRY(code->failure);
-  if (!cubin_kernel(code->cubin, name, kernel)) return CUDA_ERROR_NOT_FOUND;
+  if (code->ptx) TRY(kernel_from_ptx(code->ptx, name, kernel));
+  if (!code->ptx && !cubin_kernel(code->cubin, name, kernel)) return CUDA_ERROR_NOT_FOUND;
   // The count is the compiler's to choose, so take one that refuses no block.
   const unsigned modest_registers = 32;
   if (code->from_ptx) kernel->registers = modest_registers;
@@ -65,6 +89,9 @@ Status code_kernel(const Code *code, const char *name, CubinKernel *kernel) {
 Status code_variable(const Code *code, const char *name, CubinVariable *variable) {
   TRY(code->failure);
   *variable = (CubinVariable){0};
-  cubin_variable(code->cubin, name, variable);
+  if (code->ptx)
+    variable->size = ptx_module_variable_size(code->ptx, name);
+  else
+    cubin_variable(code->cubin, name, variable);
   return variable->size ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }

@@ -10,7 +10,8 @@ typedef struct Code {
   bool from_ptx;
   unsigned sm;
   Image cubin;
-  PtxModule *ptx;
+  PtxModule *ptx; // with ptx_text, only when there is no cubin
+  char *ptx_text;
 } Code;
 
 // Fails only when `loaded` is no image at all. Keeps nothing of the caller's.
@@ -18,3 +19,9 @@ Status code_open(const void *loaded, Code *code);
 void code_close(Code *code);
 Status code_kernel(const Code *code, const char *name, CubinKernel *kernel);
 Status code_variable(const Code *code, const char *name, CubinVariable *variable);
+bool code_variable_is_managed(const Code *code, const char *name);
+
+typedef uint64_t AddressOf(const char *variable, void *data);
+// Writes the variable's first value, with the addresses of the variables that it points at.
+void code_initialise(const Code *code, CubinVariable variable, unsigned char *bytes,
+                     AddressOf *address_of, void *data);

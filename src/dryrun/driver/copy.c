@@ -4,6 +4,7 @@
 #include "dryrun/driver/array.h"
 #include "dryrun/driver/log.h"
 #include "dryrun/driver/work.h"
+#include "dryrun/link.h"
 
 typedef struct End {
   const char *role;
@@ -45,7 +46,7 @@ static Status locate_in_array(End *end, const CUDA_MEMCPY3D *copy) {
 }
 
 static Status check_pitch(const End *end, const CUDA_MEMCPY3D *copy) {
-  if (copy->Height == 1 && copy->Depth == 1) return CUDA_SUCCESS;
+  if (copy->Height == 1 && copy->Depth == 1 && !end->pitch) return CUDA_SUCCESS;
   REQUIRE(within(end->x, copy->WidthInBytes, end->pitch));
   REQUIRE(copy->Depth == 1 || within(end->y, copy->Height, end->rows));
   double bytes = (double)end->pitch * (copy->Depth == 1 ? copy->Height : end->rows) * copy->Depth;
@@ -87,10 +88,22 @@ Status copy_check(const CUDA_MEMCPY3D *copy, bool for_graph) {
   return is_empty(copy) ? CUDA_SUCCESS : locate_both(copy, for_graph, &from, &to);
 }
 
+static bool is_on_host(const End *end) {
+  return end->type != CU_MEMORYTYPE_ARRAY && (!end->allocation || memory_is_host(end->allocation));
+}
+
+static void note_read_of_result(const CUDA_MEMCPY3D *copy, const End *from, const End *to) {
+  const size_t few_bytes = 64;
+  if (copy->WidthInBytes * copy->Height * copy->Depth <= few_bytes && is_on_host(to) &&
+      !is_on_host(from) && cuwhy_dryrun_link.launched)
+    cuwhy_dryrun_link.read_result = true;
+}
+
 Status copy_run(const CUDA_MEMCPY3D *copy) {
   End from, to;
   if (is_empty(copy)) return CUDA_SUCCESS;
   TRY(locate_both(copy, false, &from, &to));
+  note_read_of_result(copy, &from, &to);
   if (to.allocation) to.allocation->written = true;
   for (size_t z = 0; z < copy->Depth; z++)
     for (size_t y = 0; y < copy->Height; y++)

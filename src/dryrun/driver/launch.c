@@ -5,6 +5,7 @@
 #include "dryrun/driver/library.h"
 #include "dryrun/driver/log.h"
 #include "dryrun/driver/stream.h"
+#include "dryrun/link.h"
 
 #define REFUSE(...) log_rejection(CUDA_ERROR_INVALID_VALUE, __VA_ARGS__)
 
@@ -113,6 +114,7 @@ void kernel_run(const KernelWork *kernel, CUcontext context) {
   static uint64_t launches;
   const Settings *wanted = settings();
   CUkernel code = kernel->call.kern;
+  if (launches == 0) cuwhy_dryrun_link.launched = true;
   if (++launches == wanted->faulty_launch ||
       (wanted->faulty_kernel && !object_check(&kernel_type, code) &&
        fnmatch(wanted->faulty_kernel, code->name, 0) == 0))

@@ -104,7 +104,8 @@ InContext sim_cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice,
   REQUIRE(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
   bool names_device =
       advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
-  return check_hint(address, size, names_device ? device : CU_DEVICE_CPU);
+  REQUIRE(!names_device || device == CU_DEVICE_CPU || !device_check(device));
+  return check_hint(address, size, CU_DEVICE_CPU);
 }
 
 InContext sim_cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise advice,

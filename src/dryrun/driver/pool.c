@@ -137,6 +137,7 @@ InContext sim_cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size, CUmemor
   TRY(ANSWER(address, 0));
   if (size == 0) return CUDA_SUCCESS;
   if (stream->capture) return capture_allocation(address, size, stream);
+  TRY(capture_forbid_unsafe_call());
   Allocation *allocation;
   TRY(memory_allocate(MEMORY_POOLED, size, pool->device, NULL, &allocation));
   allocation->source = pool;

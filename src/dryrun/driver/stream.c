@@ -42,7 +42,8 @@ Status stream_resolve_for_work(CUstream *stream) {
 Status stream_submit(CUstream stream, Work *work) {
   TRY(stream_resolve_for_work(&stream));
   Status checked = work_check(work, stream->capture);
-  if (checked) return capture_fail(stream->capture, checked);
+  if (checked && work->type == CU_GRAPH_NODE_TYPE_KERNEL) capture_fail(stream->capture, checked);
+  TRY(checked);
   if (stream->capture)
     capture_add(stream, work);
   else

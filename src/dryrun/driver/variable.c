@@ -25,33 +25,46 @@ static Variable *find(const ObjectList *list, const char *name) {
   return (Variable *)object;
 }
 
-// Without a module, the variable is a managed one.
-static Status find_or_create(CUlibrary library, CUmodule module, const char *name,
-                             Variable **variable) {
-  REQUIRE(name);
-  *variable = find(&library->managed_variables, name);
-  if (!*variable && module) *variable = find(&module->variables, name);
+typedef struct Scope {
+  CUlibrary library;
+  CUmodule module; // NULL when only a managed variable will do
+} Scope;
+
+static Status find_or_create(Scope scope, const char *name, Variable **variable);
+
+static uint64_t address_of(const char *name, void *scope) {
+  Variable *variable;
+  return find_or_create(*(Scope *)scope, name, &variable) ? 0 : variable->allocation->base;
+}
+
+static Status find_or_create(Scope scope, const char *name, Variable **variable) {
+  const Code *code = &scope.library->code;
+  *variable = find(&scope.library->managed_variables, name);
+  if (!*variable && scope.module) *variable = find(&scope.module->variables, name);
   if (*variable) return CUDA_SUCCESS;
   CubinVariable facts;
   Allocation *allocation;
-  TRY(code_variable(&library->code, name, &facts));
-  TRY(memory_allocate(module ? MEMORY_VARIABLE : MEMORY_MANAGED, facts.size,
-                      module ? module->context->device : 0, NULL, &allocation));
-  *variable =
-      object_create(&variable_type, module ? &module->variables : &library->managed_variables);
+  TRY(code_variable(code, name, &facts));
+  bool managed = code_variable_is_managed(code, name);
+  if (!managed && !scope.module) return CUDA_ERROR_NOT_FOUND;
+  TRY(memory_allocate(managed ? MEMORY_MANAGED : MEMORY_VARIABLE, facts.size,
+                      managed ? 0 : scope.module->context->device, NULL, &allocation));
+  *variable = object_create(&variable_type,
+                            managed ? &scope.library->managed_variables : &scope.module->variables);
   (*variable)->name = must_have(strdup(name));
   (*variable)->allocation = allocation;
   allocation->source = *variable;
   allocation->written = true;
-  if (facts.initial) memcpy(allocation->bytes, facts.initial, facts.size);
+  if (managed) memset(allocation->bytes, 0, facts.size);
+  code_initialise(code, facts, allocation->bytes, address_of, &scope);
   return CUDA_SUCCESS;
 }
 
 static Status locate(CUlibrary library, CUmodule module, const char *name, CUdeviceptr *address,
                      size_t *size) {
   Variable *variable;
-  REQUIRE(address || size);
-  TRY(find_or_create(library, module, name, &variable));
+  REQUIRE(name && (address || size));
+  TRY(find_or_create((Scope){library, module}, name, &variable));
   if (address) *address = variable->allocation->base;
   if (size) *size = variable->allocation->size;
   return CUDA_SUCCESS;

@@ -56,12 +56,14 @@ Status work_check(Work *work, bool for_graph) {
 
 void work_run(const Work *work, CUcontext context) {
   if (context->crash) return;
-  Status lost = CUDA_SUCCESS;
+  bool lost = false;
   Allocation *freed;
   switch (work->type) {
   case CU_GRAPH_NODE_TYPE_KERNEL: kernel_run(&work->kernel, context); break;
   case CU_GRAPH_NODE_TYPE_MEMCPY: lost = copy_run(&work->copy); break;
-  case CU_GRAPH_NODE_TYPE_MEMSET: lost = fill_run(&work->fill); break;
+  case CU_GRAPH_NODE_TYPE_MEMSET:
+    lost = fill_run(&work->fill) && !memory_find(work->fill.dst);
+    break;
   case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: lost = run_store(work); break;
   case CU_GRAPH_NODE_TYPE_HOST: run_host_function(work->host); break;
   case CU_GRAPH_NODE_TYPE_GRAPH: graph_run(work->child, context); break;

@@ -63,6 +63,7 @@ Status runtime_start(void) {
 }
 
 CUcontext runtime_current_context(void) { return driver_link->current_context(); }
+bool runtime_has_read_result(void) { return driver_link->read_result; }
 int runtime_driver_version(void) { return driver_version; }
 
 static void trace(RuntimeCall *call, bool returning) {

@@ -17,6 +17,7 @@ cudaError_t call_leave(RuntimeCall *call, Need need);
 Status runtime_start(void);
 CUcontext runtime_current_context(void);
 int runtime_driver_version(void);
+bool runtime_has_read_result(void);
 
 typedef struct DriverSlot {
   const char *name;

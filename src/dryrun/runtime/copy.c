@@ -99,6 +99,7 @@ Status copy_locate_symbol(const void *symbol, size_t size, size_t offset, Kind k
                           void **address) {
   CUdeviceptr base;
   size_t whole;
+  if (size == 0) return ANSWER(address, NULL);
   TRY(registry_variable(symbol, &base, &whole));
   REQUIRE(offset <= whole && size <= whole - offset);
   *address = (void *)(base + offset);

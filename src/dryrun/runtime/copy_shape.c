@@ -64,6 +64,8 @@ static Status element_bytes(cudaArray_t from, cudaArray_t to, size_t *bytes) {
 Status copy_for_driver(const Copy *described, CUDA_MEMCPY3D *translated) {
   REQUIRE(described);
   Copy in_bytes = *described, *copy = &in_bytes;
+  if (!copy->extent.width || !copy->extent.height || !copy->extent.depth)
+    return ANSWER(translated, (CUDA_MEMCPY3D){0});
   REQUIRE(!copy->srcArray != !copy->srcPtr.ptr && !copy->dstArray != !copy->dstPtr.ptr);
   size_t element;
   TRY(element_bytes(copy->srcArray, copy->dstArray, &element));

@@ -116,7 +116,7 @@ AfterInit sim_cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted)
 InContext sim_cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   CUcontext context;
   TRY(device_primary_context(peer, &context));
-  if (peer == device_current()) return cudaErrorInvalidDevice;
+
   return driver->cuCtxEnablePeerAccess(context, flags);
 }
 

@@ -1,5 +1,7 @@
 // Launches, and questions about a kernel.
 #include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "dryrun/runtime/device.h"
 #include "dryrun/runtime/registry.h"
@@ -41,10 +43,23 @@ static Status name_bad_dimensions(Status result, size_t shared) {
   return renamed ? cudaErrorInvalidConfiguration : result;
 }
 
+// A count that a kernel should have computed reads as zero, and must not become a finding.
+static bool is_excused(dim3 grid) {
+  static atomic_flag said = ATOMIC_FLAG_INIT;
+  if ((grid.x && grid.y && grid.z) || !runtime_has_read_result()) return false;
+  if (!atomic_flag_test_and_set(&said))
+    dprintf(STDERR_FILENO,
+            "cuwhy[%d] dry run: launches with an empty grid are not checked from here on, since "
+            "their size may come from a result that no kernel computed.\n",
+            getpid());
+  return true;
+}
+
 InContext sim_cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments,
                                size_t shared, cudaStream_t stream) {
   CUkernel kernel;
   TRY(registry_kernel(function, &kernel));
+  if (is_excused(grid)) return cudaSuccess;
   return name_bad_dimensions(driver->cuLaunchKernel((CUfunction)kernel, grid.x, grid.y, grid.z,
                                                     block.x, block.y, block.z, shared_size(shared),
                                                     stream, arguments, NULL),
@@ -71,6 +86,7 @@ InContext sim_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *
   REQUIRE(config);
   TRY(registry_kernel(function, &kernel));
   dim3 grid = config->gridDim, block = config->blockDim;
+  if (is_excused(grid)) return cudaSuccess;
   CUlaunchConfig translated = {grid.x,
                                grid.y,
                                grid.z,

@@ -1,0 +1,124 @@
+"""The simulated driver, runtime and CUPTI by themselves, without libcuwhy on top."""
+
+import zlib
+
+import pytest
+from harness import PROGRAMS, ROOT, SIMULATOR, build, run
+
+CONFORMANCE = ROOT / "kernels/conformance"
+SHARED = ("-w", "-cudart", "shared", "-lcuda")
+NOTICE = "kernels are not executed"
+NOT_SIMULATED = 125
+
+
+def simulate(*command, **variables):
+    settings = {f"DRYRUN_{name.upper()}": str(value) for name, value in variables.items()}
+    return run(*command, env={"LD_LIBRARY_PATH": str(SIMULATOR), **settings})
+
+
+def part(name, *flags, **variables):
+    program = build(PROGRAMS / "simulator.cu", *SHARED, *(flags or ["-arch=sm_90"]))
+    return simulate(program, name, **variables)
+
+
+@pytest.mark.skipif(not (SIMULATOR / "libcudart.so.13").exists(), reason="recorded with CUDA 13")
+@pytest.mark.parametrize("source", sorted(CONFORMANCE.glob("*.cu")), ids=lambda path: path.stem)
+def test_answers_as_a_real_gpu_did(source):
+    rebuild_with_header = f"-DHEADER={zlib.crc32((CONFORMANCE / 'conformance.cuh').read_bytes())}"
+    program = build(source, *SHARED, "-arch=sm_90", rebuild_with_header)
+    answers = simulate(program, fault="*crashing*").stdout
+    assert answers.splitlines() == source.with_suffix(".txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    "name", ["managed_variable", "two_processes", "threads", "many_allocations", "huge_allocation"]
+)
+def test_program_meets_its_own_expectations(name):
+    done = part(name)
+    assert (done.status, done.stdout) == (0, "")
+
+
+def test_says_once_that_kernels_do_not_run():
+    assert part("threads").stderr.count(NOTICE) == 1
+
+
+@pytest.mark.parametrize(
+    ("device", "answer"),
+    [
+        ("sm_75", "7.5 0 cudaErrorNoKernelImageForDevice"),
+        ("sm_89", "8.9 0 cudaErrorNoKernelImageForDevice"),
+        ("sm_90", "9.0 0 cudaSuccess"),
+        ("sm_120", "12.0 0 cudaSuccess"),
+    ],
+)
+def test_device_decides_whether_there_is_a_kernel_image(device, answer):
+    assert part("launch", device=device).stdout.strip() == answer
+
+
+@pytest.mark.parametrize(
+    "flags", [["-arch=compute_75"], ["-arch=sm_90", "-rdc=true", "--default-stream=per-thread"]]
+)
+def test_other_ways_to_build(flags):
+    assert part("launch", *flags).stdout.strip() == "9.0 0 cudaSuccess"
+    assert part("managed_variable", *flags).status == 0
+    assert part("threads", *flags).status == 0
+
+
+def test_pageable_access():
+    assert part("launch", pageable_access=1).stdout.strip() == "9.0 1 cudaSuccess"
+
+
+def test_two_devices():
+    assert part("two_devices", device_count=2).status == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "answer"), [("3", "2 700"), ("*second*:716", "3 716"), ("6", "5 0")]
+)
+def test_injected_fault_stops_the_stream_and_shows_at_the_next_wait(fault, answer):
+    assert part("fault", fault=fault).stdout.strip() == answer
+
+
+def test_older_driver_lacks_newer_entry_points():
+    assert part("entry_points", driver_version=12000).stdout.strip() == "12000 absent"
+
+
+def test_call_that_is_not_simulated_stops_the_run():
+    done = part("not_simulated")
+    assert (done.status, done.stdout) == (NOT_SIMULATED, "before\n")
+    assert "cudaImportExternalMemory is not simulated" in done.stderr
+
+
+def test_static_runtime_is_told_the_way_forward():
+    done = part("launch", "-arch=sm_90", "-cudart", "static")
+    assert done.status == NOT_SIMULATED
+    assert "-cudart shared" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"), [("device", "sm_1"), ("device_count", "17"), ("fault", "1:703x")]
+)
+def test_bad_variable_is_named(variable, value):
+    done = part("launch", **{variable: value})
+    assert done.status == NOT_SIMULATED
+    assert f"DRYRUN_{variable.upper()}" in done.stderr
+
+
+def test_empty_grid_is_excused_only_after_reading_a_result():
+    done = part("grid_from_result")
+    assert done.status == 0
+    assert "empty grid" in done.stderr
+
+
+def test_thrust_runs_to_its_end():
+    assert simulate(build(PROGRAMS / "simulator_thrust.cu", *SHARED, "-arch=sm_90")).status == 0
+
+
+@pytest.mark.skipif(not (SIMULATOR / "libcupti.so").exists(), reason="built without CUPTI")
+def test_cupti_reports_a_call_that_the_runtime_rejects():
+    done = simulate(build(PROGRAMS / "simulator_cupti.cu", *SHARED, "-lcupti"))
+    assert done.status == 0
+    assert done.stdout.splitlines() == [
+        "cudaMemcpy_v3020 cudaMemcpy 3",
+        "cudaMemcpy_v3020 cudaMemcpy 3 = 21",
+    ]
