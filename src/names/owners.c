@@ -121,6 +121,7 @@ static bool calls_launch(Names *names, const Frames *frames, size_t caller) {
 }
 
 // Optimising and stripping take the stubs' names away, but their machine code gives them away.
+// Returns whether the code could be read.
 static bool find_stubs_by_code(Names *names, Frames *frames) {
   size_t first = 0;
   while (first < frames->count &&
@@ -135,13 +136,14 @@ static bool find_stubs_by_code(Names *names, Frames *frames) {
     message_add_number(&message, frames->at[i].place.offset);
     sent++;
   }
-  uint64_t stubs = session_ask(names, &message) ? message_next_number(&message) : 0;
+  bool answered = session_ask(names, &message);
+  uint64_t stubs = answered ? message_next_number(&message) : 0;
   message_free(&message);
   for (size_t i = first, marked = 0; i < frames->count && marked < stubs; i++) {
     frames->at[i].owner = OWNER_LAUNCH_STUB;
     marked += !frames->at[i].inlined;
   }
-  return stubs > 0;
+  return answered;
 }
 
 static bool is_stub_of(const char *stub, const char *kernel) {
@@ -154,12 +156,14 @@ static bool is_stub_of(const char *stub, const char *kernel) {
 }
 
 // The stub's caller has the kernel's name and lines in the user's file, but nvcc wrote it.
-static void find_stubs_by_name(Frames *frames) {
+// A user's function may have that name too, so where the code has spoken it has the last word.
+static void find_stubs_by_name(Frames *frames, bool only_inlined) {
   for (size_t i = 1; i < frames->count; i++) {
     const Frame *stub = &frames->at[i - 1];
     Frame *caller = &frames->at[i];
     if (stub->owner == OWNER_LAUNCH_STUB && caller->owner != OWNER_LAUNCH_STUB) {
-      if (is_stub_of(unqualified_name(stub), unqualified_name(caller)))
+      if ((caller->inlined || !only_inlined) &&
+          is_stub_of(unqualified_name(stub), unqualified_name(caller)))
         caller->owner = OWNER_LAUNCH_STUB;
       return;
     }
@@ -170,5 +174,6 @@ void frames_find_owners(Names *names, Frames *frames) {
   for (size_t i = 0; i < frames->count; i++)
     if (frames->at[i].owner == OWNER_USER) frames->at[i].owner = owner_by_itself(&frames->at[i]);
   find_static_libraries(frames);
-  if (!find_stubs_by_code(names, frames)) find_stubs_by_name(frames);
+  bool code_was_read = find_stubs_by_code(names, frames);
+  find_stubs_by_name(frames, code_was_read);
 }

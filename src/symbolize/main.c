@@ -54,6 +54,7 @@ static const char *answer_callee(Module *module, Message *request, Message *answ
 static const char *answer_launch_stubs(Module *module, Message *request, Message *answer) {
   uint64_t frames[MOST_NUMBERS];
   size_t count = read_numbers(request, frames, COUNT_OF(frames));
+  if (!count || !code_function_at(module, frames[0]).size) return "the file has no code there";
   message_add_number(answer, nvcc_count_launch_stubs(module, frames, count));
   return NULL;
 }

@@ -92,7 +92,9 @@ def test_missing_or_broken_helper_leaves_module_offset_and_build_id(tmp_path, ho
     place = site["location"]
     assert advice in site["advice"]
     assert place["module"] == str(host)
-    assert f"Build ID: {place['build_id']}\n" in subprocess.check_output(["readelf", "-n", host], text=True)
+    assert f"Build ID: {place['build_id']}\n" in subprocess.check_output(
+        ["readelf", "-n", host], text=True
+    )
     line = subprocess.check_output(["addr2line", "-e", host, hex(place["offset"])], text=True)
     assert f"host.c:{site['watched']}" in line
 

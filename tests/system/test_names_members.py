@@ -89,7 +89,9 @@ def members(probe, program, *queries):
 
 def registered_name(program, pattern):
     """A name that holds the compiler's id for the file, as the runtime gets it."""
-    return re.search(rb"\0((?:__nv_static_\w+)?" + pattern + rb")\0", program.read_bytes())[1].decode()
+    return re.search(rb"\0((?:__nv_static_\w+)?" + pattern + rb")\0", program.read_bytes())[
+        1
+    ].decode()
 
 
 def test_paths_types_and_kinds(probe, program):

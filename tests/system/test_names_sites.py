@@ -1,5 +1,6 @@
 """The user's own frame and the call that it made, from the stacks of real nvcc binaries."""
 
+import re
 import shutil
 import subprocess
 
@@ -10,6 +11,11 @@ pytestmark = needs_helper
 
 WATCHED = marked_lines("sites.cu", "WATCHED")
 FAULTS = marked_lines("faults.cu", "FAULTS")
+NAMELESS_ENTRY_POINTS = {
+    "__cudaPushCallConfiguration",
+    "__cudaPopCallConfiguration",
+    "__cudaGetKernel",
+}
 BUILDS = [
     "",
     "-O3",
@@ -67,12 +73,18 @@ def test_function_and_call_without_debug_info(probe, flags, tmp_path):
 def test_stripped_binary_gives_the_call_and_an_offset_in_the_users_code(probe, flags, tmp_path):
     program = with_lines(flags)
     pairs = zip(sites(probe, program), sites(probe, copy_of(program, tmp_path, "--strip-all")))
+    checked = set()
     for full, stripped in pairs:
+        functions = {frame["function"] or "": frame["offset"] for frame in full["frames"]}
+        if "shared" not in flags and NAMELESS_ENTRY_POINTS & set(functions):
+            continue
         assert stripped["call"] == full["call"], stripped
-        # Nothing tells the toolkit's C++ overloads from the user's functions, unless inlined.
-        is_overload = full["call"] in ("cudaMalloc", "cudaMemcpyToSymbol")
-        if "-O" in flags or not is_overload:
-            assert stripped["location"]["offset"] == full["location"]["offset"], (full, stripped)
+        # Only its name tells a C++ overload in cuda_runtime.h, or a stub that is called directly.
+        lookalike = r"cuda\w+<.*" + ("|__device_stub_.*" if "-O" in flags else "")
+        allowed = [offset for name, offset in functions.items() if re.fullmatch(lookalike, name)]
+        assert stripped["location"]["offset"] in [full["location"]["offset"], *allowed], stripped
+        checked.add(full["watched"])
+    assert checked == set(WATCHED)
 
 
 @pytest.mark.parametrize("flags", BUILDS[:2])
