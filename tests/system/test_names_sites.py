@@ -72,9 +72,9 @@ def test_function_and_call_without_debug_info(probe, flags, tmp_path):
 @pytest.mark.parametrize("flags", BUILDS)
 def test_stripped_binary_gives_the_call_and_an_offset_in_the_users_code(probe, flags, tmp_path):
     program = with_lines(flags)
-    pairs = zip(sites(probe, program), sites(probe, copy_of(program, tmp_path, "--strip-all")))
+    bare = copy_of(program, tmp_path, "--strip-all")
     checked = set()
-    for full, stripped in pairs:
+    for full, stripped in zip(sites(probe, program), sites(probe, bare), strict=True):
         functions = {frame["function"] or "": frame["offset"] for frame in full["frames"]}
         if "shared" not in flags and NAMELESS_ENTRY_POINTS & set(functions):
             continue

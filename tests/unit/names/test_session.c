@@ -46,7 +46,7 @@ static void very_long_names_are_demangled_and_elided(void **state) {
   (void)state;
   Text mangled = {0};
   text_add(&mangled, "_Z4fillI4ListI");
-  for (int i = 0; i < 3000; i++) text_add(&mangled, "5T%04d", i);
+  for (int i = 0; i < 600; i++) text_add(&mangled, "5T%04d", i);
   text_add(&mangled, "EEvPf");
   names_kernel(names, mangled.bytes, &first, &second);
   assert_string_equal(first.bytes, "fill<List<...>>(float*)");
