@@ -3,10 +3,12 @@
 #include "names/cxx_name.h"
 #include "names/mangled.h"
 
-#define HAVE_DECL_BASENAME 1 // or libiberty.h declares its own
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
+
+// From libiberty's demangle.h: conda-forge has the library without that header.
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+char *cplus_demangle_v3(const char *mangled, int options);
 
 void add_demangled(Text *name, const char *symbol) {
   symbol = mangled_without_module_prefix(symbol);

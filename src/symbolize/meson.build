@@ -1,7 +1,6 @@
 libdw = dependency('libdw', version: '>=0.171', required: get_option('libdw'))
 libelf = dependency('libelf', required: get_option('libdw'))
-libiberty = cc.find_library('iberty', has_headers: 'libiberty/demangle.h',
-                            required: get_option('libdw'))
+libiberty = cc.find_library('iberty', required: get_option('libdw'))
 have_symbolizer = libdw.found() and libelf.found() and libiberty.found()
 
 if have_symbolizer
