@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -14,4 +15,10 @@ static inline uint64_t round_up(uint64_t value, uint64_t step) {
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
   hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
   return hash ^ (hash >> 29);
+}
+
+static inline uint64_t word_at(const void *bytes, size_t offset) {
+  uint64_t word;
+  memcpy(&word, (const char *)bytes + offset, sizeof word);
+  return word;
 }

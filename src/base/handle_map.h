@@ -1,0 +1,27 @@
+// A lock-free map from a driver handle to a word. Keys are never removed: the driver reuses its
+// handles, so their number stays near the most that were alive at once.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct HandleSlot {
+  _Atomic uint64_t key, value;
+} HandleSlot;
+
+typedef struct HandleMap {
+  HandleSlot *slots;
+  size_t capacity; // a power of two
+  atomic_size_t used;
+} HandleMap;
+
+// 0 when absent.
+uint64_t handle_map_get(const HandleMap *map, uint64_t key);
+// False when the key is 0, or new to a map that is half full.
+bool handle_map_put(HandleMap *map, uint64_t key, uint64_t value);
+
+static inline void *handle_map_pointer(const HandleMap *map, const void *handle) {
+  return (void *)(uintptr_t)handle_map_get(map, (uintptr_t)handle);
+}

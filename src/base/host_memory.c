@@ -1,0 +1,118 @@
+#include "base/host_memory.h"
+
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+typedef struct HostRange {
+  uint64_t start, end;
+  HostKind kind;
+} HostRange;
+
+// `rest` is a line of /proc/self/maps from its permissions on.
+static HostKind kind_of_mapping(const char *rest) {
+  if (!strncmp(rest, "---", 3)) return HOST_RESERVED;
+  // Pinned memory is a shared mapping of /dev/zero, managed memory one of /dev/nvidia-uvm.
+  if (strstr(rest, " /dev/") && !strstr(rest, " /dev/shm/")) return HOST_RESERVED;
+  if (strstr(rest, "[stack")) return HOST_STACK;
+  return strchr(rest, '/') ? HOST_FILE : HOST_HEAP;
+}
+
+static void read_map(HostMap *map) {
+  map->read = true;
+  FILE *maps = fopen("/proc/self/maps", "re");
+  if (!maps) return;
+  char *line = NULL;
+  size_t line_size = 0, capacity = 0;
+  while (getline(&line, &line_size, maps) > 0) {
+    if (map->count == capacity) {
+      HostRange *ranges = realloc(map->ranges, (capacity = 2 * capacity + 256) * sizeof *ranges);
+      if (!ranges) {
+        map->count = 0; // half a map would call the rest unmapped
+        break;
+      }
+      map->ranges = ranges;
+    }
+    char *rest;
+    uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+    map->ranges[map->count++] = (HostRange){start, end, kind_of_mapping(rest + 1)};
+  }
+  free(line);
+  fclose(maps);
+}
+
+static int compare_to_range(const void *key, const void *element) {
+  uint64_t address = *(const uint64_t *)key;
+  const HostRange *range = element;
+  return address < range->start ? -1 : address >= range->end;
+}
+
+static const HostRange *range_of(const HostMap *map, uint64_t address) {
+  return bsearch(&address, map->ranges, map->count, sizeof *map->ranges, compare_to_range);
+}
+
+HostKind host_map_kind(HostMap *map, uint64_t address) {
+  if (!map->read) read_map(map);
+  if (!map->count) return HOST_UNKNOWN;
+  const HostRange *range = range_of(map, address);
+  if (!range) return HOST_UNMAPPED;
+  if (range->kind == HOST_RESERVED) return HOST_RESERVED;
+  LoadedModule module;
+  if (host_module_of(address, &module)) return module.is_code ? HOST_CODE : HOST_GLOBAL;
+  bool own_stack = range == range_of(map, (uintptr_t)__builtin_frame_address(0));
+  return own_stack ? HOST_STACK : range->kind;
+}
+
+void host_map_free(HostMap *map) {
+  free(map->ranges);
+  *map = (HostMap){0};
+}
+
+const char *host_kind_name(HostKind kind) {
+  switch (kind) {
+  case HOST_HEAP: return "host heap";
+  case HOST_STACK: return "host stack";
+  case HOST_GLOBAL: return "host global";
+  case HOST_CODE: return "host code";
+  case HOST_FILE: return "host file mapping";
+  case HOST_UNMAPPED: return "not mapped";
+  default: return "in no known allocation";
+  }
+}
+
+bool host_read(uint64_t address, void *bytes, size_t size) {
+  struct iovec to = {bytes, size}, from = {(void *)(uintptr_t)address, size};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
+}
+
+typedef struct ModuleSearch {
+  uintptr_t address;
+  LoadedModule *module;
+} ModuleSearch;
+
+static int holds_address(struct dl_phdr_info *info, size_t size, void *data) {
+  (void)size;
+  ModuleSearch *search = data;
+  for (int i = 0; i < info->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+    if (segment->p_type == PT_LOAD &&
+        search->address - (info->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+      *search->module = (LoadedModule){info->dlpi_name, segment->p_flags & PF_X};
+      return 1;
+    }
+  }
+  return 0;
+}
+
+bool host_module_of(uintptr_t address, LoadedModule *module) {
+  ModuleSearch search = {address, module};
+  return dl_iterate_phdr(holds_address, &search);
+}
+
+bool module_is(const char *path, const char *prefix) {
+  const char *slash = strrchr(path, '/');
+  return !strncmp(slash ? slash + 1 : path, prefix, strlen(prefix));
+}
