@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct Image {
   const unsigned char *bytes;
@@ -25,6 +26,11 @@ typedef struct ImageEntry {
 // A load call gives no length, so this measures what the driver has accepted. A wrapper of
 // relocatable code holds several fatbins. Fills up to `most` and returns how many there are.
 size_t image_measure(const void *loaded, Image *parts, size_t most);
+
+// Whether it is the wrapper that nvcc puts around a program's own device code.
+static inline bool image_is_wrapper(const void *loaded) {
+  return !strncmp(loaded, "\xb1\x43\x62\x46", 4);
+}
 
 // Steps through the entries; `cursor` starts at 0. A bare cubin or PTX text is one entry.
 bool image_next_entry(Image image, size_t *cursor, ImageEntry *entry);

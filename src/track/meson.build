@@ -1,0 +1,30 @@
+track_sources = files(
+  'allocations.c',
+  'caps.c',
+  'contents.c',
+  'contexts.c',
+  'copy.c',
+  'copy_effects.c',
+  'coverage.c',
+  'driver.c',
+  'extents.c',
+  'freed.c',
+  'graphs.c',
+  'handles.c',
+  'kernels.c',
+  'knowledge.c',
+  'launch.c',
+  'launch_effects.c',
+  'modules.c',
+  'progress.c',
+  'python.c',
+  'replay.c',
+  'threads.c',
+  'unseen.c',
+  'upload.c',
+)
+track_needs = [cuda_headers, ptx_dep, names_dep, report_dep]
+track_dep = declare_dependency(
+  link_with: static_library('track', track_sources, dependencies: track_needs, pic: true),
+  dependencies: track_needs,
+)

@@ -1,0 +1,76 @@
+// The map of live CUDA memory.
+#pragma once
+
+#include "track/contexts.h"
+
+typedef enum MemoryKind {
+  MEMORY_DEVICE,
+  MEMORY_POOLED,
+  MEMORY_MAPPED, // by the virtual memory calls
+  MEMORY_IMPORTED,
+  MEMORY_GRAPH, // lives whenever its graph runs, which we do not follow
+  MEMORY_VARIABLE,
+  MEMORY_MANAGED,
+  MEMORY_PINNED,
+  MEMORY_REGISTERED,
+} MemoryKind;
+
+enum {
+  MEMORY_WRITTEN = 1,   // something may have written it
+  MEMORY_PATCHED = 2,   // copies wrote device pointers into it
+  MEMORY_ESCAPED = 4,   // its address is stored where a kernel can find it
+  MEMORY_SHARED = 8,    // it may change at any time, by means that we do not see
+  MEMORY_LAUNCHED = 16, // a kernel has been given its address
+};
+
+typedef struct Allocation {
+  uint64_t start, size;
+  CallSite made;
+  Context *context;
+  const char *name; // of a variable, mangled
+  struct Contents *contents;
+  struct Zones *zones;        // the guard's
+  uint64_t born;              // generation
+  _Atomic uint64_t changed;   // the last generation in which the GPU may have written it
+  _Atomic uint32_t missed_by; // the finding of a failed call that should have written it
+  uint16_t opens;             // of imported memory, beyond the first
+  uint8_t uploads;
+  _Atomic uint8_t flags;
+  MemoryKind kind;
+} Allocation;
+
+static inline uint64_t allocation_end(const Allocation *a) { return a->start + a->size; }
+static inline bool allocation_holds(const Allocation *a, uint64_t address) {
+  return address - a->start < a->size;
+}
+static inline bool memory_is_on_host(MemoryKind kind) { return kind >= MEMORY_PINNED; }
+static inline bool memory_host_can_touch(MemoryKind kind) { return kind >= MEMORY_MANAGED; }
+
+// Grows with every allocation, free and write by the host, and so orders them against launches.
+uint64_t generation_now(void);
+uint64_t generation_advance(void);
+uint64_t allocations_last_free(void);
+
+// Replaces whatever it overlaps, which must have been freed unseen.
+bool allocation_add(const Allocation *allocation);
+// Takes out the allocation that starts at `start`. It must then be restored, buried or discarded.
+bool allocation_take(uint64_t start, Allocation *taken);
+void allocation_restore(const Allocation *taken);
+void allocation_bury(Allocation *taken, const CallSite *freed);
+void allocation_discard(Allocation *taken);
+void allocations_end_context(const Context *context, const CallSite *site);
+void allocations_reset_after_fork(void);
+
+// These give copies. An absent neighbour has size 0.
+bool allocation_find(uint64_t address, Allocation *found);
+void allocation_neighbours(uint64_t address, Allocation *below, Allocation *above);
+// In address order, under the lock: `visit` must not call back into the map.
+void allocations_each(void (*visit)(const Allocation *, void *), void *data);
+
+// For the rest of track/, which works on the records in place while it holds the lock.
+extern SharedLock allocations_lock;
+typedef struct Nearby {
+  Allocation *at, *below, *above; // the last two only when nothing holds the address
+} Nearby;
+Nearby allocations_near_locked(uint64_t address);
+Allocation *allocations_first_from_locked(uint64_t address);

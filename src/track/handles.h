@@ -1,0 +1,24 @@
+// Which streams, events, graphs and modules exist, and where the others were destroyed.
+#pragma once
+
+#include "track/contexts.h"
+
+typedef enum HandleKind {
+  HANDLE_NONE,
+  HANDLE_STREAM,
+  HANDLE_EVENT,
+  HANDLE_GRAPH,
+  HANDLE_GRAPH_EXEC,
+  HANDLE_MODULE,
+} HandleKind;
+
+typedef enum HandleState {
+  HANDLE_UNTRACKED, // the table is full
+  HANDLE_NEVER_CREATED,
+  HANDLE_LIVE,
+  HANDLE_DESTROYED,
+} HandleState;
+
+void handle_created(HandleKind kind, const void *handle);
+void handle_destroyed(HandleKind kind, const void *handle, StackId where);
+HandleState handle_state(HandleKind kind, const void *handle, StackId *destroyed_at);

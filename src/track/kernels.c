@@ -1,0 +1,176 @@
+#include "track/kernels.h"
+
+#include "base/handle_map.h"
+#include "base/numbers.h"
+#include "base/options.h"
+#include "names/names.h"
+#include "report/report.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+enum { COUNTED_LAUNCHES = 64 };
+
+static HandleSlot slots[2 * MOST_KERNELS];
+static HandleMap kernels = {slots, 2 * MOST_KERNELS, 0};
+static atomic_uint made, rehearsed_count, without_ptx_count;
+
+static Kernel *find(const void *handle) {
+  Kernel *kernel = handle_map_pointer(&kernels, handle);
+  return kernel && !(kernel->module && kernel->module->unloaded) ? kernel : NULL;
+}
+
+void kernel_found(void *handle, bool is_function, Module *module, const char *name) {
+  Kernel *kernel = find(handle);
+  if (kernel && kernel->module == module && !strcmp(kernel->name, name)) return;
+  size_t length = strlen(name) + 1;
+  kernel = made < MOST_KERNELS ? calloc(1, sizeof *kernel + length) : NULL;
+  if (kernel) {
+    made++;
+    kernel->handle = handle;
+    kernel->is_function = is_function;
+    kernel->module = module;
+    memcpy(kernel->name, name, length);
+    while (module &&
+           !atomic_compare_exchange_weak(&module->kernels, &kernel->next_in_module, kernel))
+      continue;
+  }
+  if (!handle_map_put(&kernels, (uintptr_t)handle, (uintptr_t)kernel) || !kernel)
+    limit_reached(LIMIT_KERNELS);
+} // NOLINT(clang-analyzer-unix.Malloc): the map holds it
+
+void kernel_alias(void *known, void *handle) {
+  handle_map_put(&kernels, (uintptr_t)handle, (uintptr_t)find(known));
+}
+
+// For a handle that came by a way that we do not watch.
+static Kernel *ask_driver_about(void *handle) {
+  const char *name = NULL;
+  CUlibrary library = NULL;
+  CUmodule module = NULL;
+  if (ASK(function_name, &name, handle) == CUDA_SUCCESS && name) {
+    (void)ASK(function_module, &module, handle);
+    kernel_found(handle, true, module_find(module), name);
+  } else if (ASK(kernel_name, &name, handle) == CUDA_SUCCESS && name) {
+    (void)ASK(kernel_library, &library, handle);
+    kernel_found(handle, false, module_find(library), name);
+  }
+  return find(handle);
+}
+
+static bool add_parameter(KernelFacts *facts, size_t offset, size_t size) {
+  if (offset + size > MOST_ARGUMENT_BYTES) return false;
+  Parameter *grown = realloc(facts->parameters, (facts->parameter_count + 1) * sizeof *grown);
+  if (!grown) return false;
+  facts->parameters = grown;
+  grown[facts->parameter_count++] = (Parameter){offset, size};
+  facts->argument_bytes = max_u64(facts->argument_bytes, offset + size);
+  return true;
+}
+
+static bool add_parameters(KernelFacts *facts, const Parameter *parameters, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (!add_parameter(facts, parameters[i].offset, parameters[i].size)) return false;
+  return true;
+}
+
+static bool ask_for_layout(const Kernel *kernel, KernelFacts *facts) {
+  for (size_t index = 0, offset = 0, size = 0;; index++) {
+    CUresult status = kernel->is_function
+                          ? ASK(function_parameter, kernel->handle, index, &offset, &size)
+                          : ASK(kernel_parameter, kernel->handle, index, &offset, &size);
+    if (status != CUDA_SUCCESS) return status == CUDA_ERROR_INVALID_VALUE; // the list's end
+    if (!add_parameter(facts, offset, size)) return false;
+  }
+}
+
+static bool find_layout(const Kernel *kernel, KernelFacts *facts) {
+  if (facts->ptx) {
+    const KernelSummary *summary = ptx_kernel_summary(facts->ptx);
+    return add_parameters(facts, summary->parameters, summary->parameter_count);
+  }
+  if (driver.function_parameter) return ask_for_layout(kernel, facts);
+  CubinKernel cubin = {0};
+  bool found = kernel->module &&
+               module_cubin_kernel(kernel->module, kernel->name, facts->sm, &cubin) &&
+               add_parameters(facts, cubin.parameters, cubin.parameter_count);
+  free(cubin.parameters);
+  return found;
+}
+
+// Demangling starts the helper, so it is done only for options that need a readable name.
+static void apply_options(Kernel *kernel, const KernelFacts *facts) {
+  bool tell = options.verbose && !facts->ptx;
+  if (!tell && !options.trace) return;
+  Names *names = names_open();
+  Text signature = {0}, name = {0};
+  names_kernel(names, kernel->name, &signature, &name);
+  names_close(names);
+  const char *spellings[] = {kernel->name, text_string(&signature), text_string(&name)};
+  for (size_t i = 0; options.trace && i < COUNT_OF(spellings); i++)
+    if (!fnmatch(options.trace, spellings[i], 0)) kernel->traced = true;
+  if (tell)
+    report_verbose("%s is not rehearsed: %s. Its bad pointers are named only if it faults, and "
+                   "its overflows need --guard.",
+                   text_string(&name), facts->why_no_ptx);
+  text_free(&signature);
+  text_free(&name);
+}
+
+static void learn_facts(Kernel *kernel, const Context *context) {
+  KernelFacts *facts = calloc(1, sizeof *facts), *none = NULL;
+  if (!facts) return;
+  facts->sm = context->sm;
+  facts->why_no_ptx = "its module's image is unknown";
+  if (kernel->module)
+    facts->ptx = module_parse_kernel(kernel->module, kernel->name, facts->sm, &facts->why_no_ptx);
+  facts->has_layout = find_layout(kernel, facts);
+  if (atomic_compare_exchange_strong(&kernel->facts, &none, facts)) {
+    without_ptx_count += !facts->ptx;
+    apply_options(kernel, facts);
+    return;
+  }
+  module_release_kernel(facts->ptx);
+  free(facts->parameters);
+  free(facts);
+}
+
+Kernel *kernel_for_launch(void *handle, const Context *context) {
+  if (!handle) return NULL;
+  Kernel *kernel = find(handle);
+  if (!kernel && made < MOST_KERNELS) kernel = ask_driver_about(handle);
+  if (kernel && !kernel->facts) learn_facts(kernel, context);
+  return kernel && kernel->facts ? kernel : NULL;
+}
+
+const PtxKernel *kernel_ptx(const Kernel *kernel, const Context *context) {
+  const KernelFacts *facts = kernel ? kernel->facts : NULL;
+  return facts && facts->sm == context->sm ? facts->ptx : NULL;
+}
+
+CUfunction kernel_function(const Kernel *kernel) {
+  CUfunction function = kernel->handle;
+  if (kernel->is_function) return function;
+  return ASK(kernel_function, &function, kernel->handle) == CUDA_SUCCESS ? function : NULL;
+}
+
+void kernel_count_launch(Kernel *kernel) {
+  if (kernel->launches < COUNTED_LAUNCHES) kernel->launches++;
+}
+
+void kernel_count_rehearsal(Kernel *kernel) {
+  kernel->rehearsals++;
+  if (!atomic_exchange(&kernel->rehearsed, true)) rehearsed_count++;
+}
+
+void kernels_unload(Module *module) {
+  for (Kernel *kernel = module->kernels; kernel; kernel = kernel->next_in_module) {
+    KernelFacts *facts = kernel->facts;
+    if (facts) module_release_kernel(atomic_exchange(&facts->ptx, NULL));
+  }
+}
+
+void kernels_coverage(uint64_t *rehearsed, uint64_t *without_ptx) {
+  *rehearsed = rehearsed_count;
+  *without_ptx = without_ptx_count;
+}

@@ -1,0 +1,44 @@
+// The kernels that the program has looked up or launched. Records are never freed.
+#pragma once
+
+#include "track/modules.h"
+
+// Worked out at a kernel's first launch, since asking the driver about a kernel loads it.
+typedef struct KernelFacts {
+  bool has_layout;
+  Parameter *parameters;
+  size_t parameter_count, argument_bytes;
+  PtxKernel *_Atomic ptx;
+  unsigned sm; // that the PTX is good for
+  const char *why_no_ptx;
+} KernelFacts;
+
+typedef struct Kernel {
+  KernelFacts *_Atomic facts;
+  void *handle;
+  bool is_function; // a CUfunction; otherwise a CUkernel
+  Module *module;   // may be NULL
+  struct Kernel *next_in_module;
+  atomic_bool traced, precedes_overlap, rehearsed;
+  atomic_uint launches; // stops counting at a few, so that threads do not share a hot line
+  atomic_uint rehearsals;
+  _Atomic uint64_t shapes[8];        // of its latest rehearsals
+  _Atomic uint64_t plain_parameters; // a bit for each that is known not to be a pointer
+  _Atomic uint64_t blame_key;        // of a finding that would explain a fault from `blame_stack`
+  _Atomic StackId blame_stack, capture_stack;
+  char name[]; // mangled
+} Kernel;
+
+void kernel_found(void *handle, bool is_function, Module *module, const char *name);
+// A kernel's function in one context goes by a handle of its own.
+void kernel_alias(void *known, void *handle);
+// With its facts. NULL when the handle is not a kernel, or past the limit.
+Kernel *kernel_for_launch(void *handle, const Context *context);
+// NULL when the kernel cannot be rehearsed in this context.
+const PtxKernel *kernel_ptx(const Kernel *kernel, const Context *context);
+// The kernel's function in the current context, or NULL.
+CUfunction kernel_function(const Kernel *kernel);
+void kernel_count_launch(Kernel *kernel);
+void kernel_count_rehearsal(Kernel *kernel);
+void kernels_unload(Module *module);
+void kernels_coverage(uint64_t *rehearsed, uint64_t *without_ptx);

@@ -1,0 +1,122 @@
+#include "track/launch.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+// A stream holds about 1000 launches before the host blocks, so a fault is seen within that many.
+enum { LOGGED_LAUNCHES = 2048, LOGGED_BYTES = 1 << 19 };
+
+typedef struct LaunchLog {
+  atomic_flag busy; // contended only while a report reads the log
+  uint64_t count, bytes_written;
+  struct {
+    Launch launch;
+    uint64_t arguments_at;
+  } entries[LOGGED_LAUNCHES];
+  unsigned char bytes[LOGGED_BYTES + MOST_ARGUMENT_BYTES]; // the last arguments need not wrap
+} LaunchLog;
+
+static bool gather_from_extra(void **extra, unsigned char *buffer, size_t size) {
+  const void *packed = NULL;
+  const size_t *packed_size = NULL;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+      packed = extra[1];
+    else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
+      packed_size = extra[1];
+    else
+      return false;
+  }
+  if (!packed || !packed_size || *packed_size < size) return false;
+  memcpy(buffer, packed, size);
+  return true;
+}
+
+static bool gather_from_list(const KernelFacts *facts, void **parameters, unsigned char *buffer) {
+  for (size_t i = 0; i < facts->parameter_count; i++) {
+    if (!parameters[i]) return false;
+    memcpy(buffer + facts->parameters[i].offset, parameters[i], facts->parameters[i].size);
+  }
+  return true;
+}
+
+void launch_gather_arguments(Launch *launch, void **parameters, void **extra,
+                             unsigned char *buffer) {
+  const KernelFacts *facts = launch->kernel ? launch->kernel->facts : NULL;
+  if (!facts || !facts->has_layout) return;
+  size_t size = facts->argument_bytes;
+  memset(buffer, 0, round_up(size, 8)); // padding must not look like a pointer
+  bool gathered = !size || (parameters ? gather_from_list(facts, parameters, buffer)
+                                       : extra && gather_from_extra(extra, buffer, size));
+  launch->shape.arguments = gathered ? buffer : NULL;
+  launch->shape.argument_bytes = gathered ? size : 0;
+}
+
+uint64_t launch_signature(const Launch *launch) {
+  const LaunchShape *shape = &launch->shape;
+  uint64_t hash = hash_mix((uintptr_t)launch->kernel + launch->site.stack, launch->generation);
+  for (int i = 0; i < 3; i++)
+    hash = hash_mix(hash, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
+  for (size_t at = 0; at < shape->argument_bytes; at += 8)
+    hash = hash_mix(hash, word_at(shape->arguments, at));
+  return hash;
+}
+
+static void hold(LaunchLog *log) {
+  while (atomic_flag_test_and_set_explicit(&log->busy, memory_order_acquire)) sched_yield();
+}
+
+static void release(LaunchLog *log) {
+  atomic_flag_clear_explicit(&log->busy, memory_order_release);
+}
+
+void launch_log_add(Thread *thread, const Launch *launch) {
+  if (!thread->launch_log) thread->launch_log = calloc(1, sizeof(LaunchLog));
+  LaunchLog *log = thread->launch_log;
+  if (!log) return;
+  size_t at = log->count % LOGGED_LAUNCHES, size = round_up(launch->shape.argument_bytes, 8);
+  hold(log);
+  log->entries[at].launch = *launch;
+  log->entries[at].arguments_at = log->bytes_written;
+  if (size) memcpy(log->bytes + log->bytes_written % LOGGED_BYTES, launch->shape.arguments, size);
+  log->bytes_written += size;
+  log->count++;
+  release(log);
+}
+
+static Launch copy_entry(const LaunchLog *log, size_t at) {
+  Launch launch = log->entries[at].launch;
+  uint64_t from = log->entries[at].arguments_at;
+  size_t size = round_up(launch.shape.argument_bytes, 8);
+  bool intact = launch.shape.arguments && log->bytes_written - from <= LOGGED_BYTES;
+  unsigned char *arguments = intact ? malloc(size + 1) : NULL;
+  if (arguments)
+    memcpy(arguments, log->bytes + from % LOGGED_BYTES, size);
+  else
+    launch.shape.argument_bytes = 0;
+  launch.shape.arguments = arguments;
+  return launch;
+}
+
+LaunchHistory launch_history(void) {
+  LaunchHistory history = {0};
+  for (Thread *thread = threads_first(); thread; thread = thread->next) {
+    LaunchLog *log = thread->launch_log;
+    if (!log) continue;
+    Launch *grown = realloc(history.launches, (history.count + LOGGED_LAUNCHES) * sizeof *grown);
+    if (!grown) break;
+    history.launches = grown;
+    hold(log);
+    for (uint64_t i = log->count - min_u64(log->count, LOGGED_LAUNCHES); i < log->count; i++)
+      history.launches[history.count++] = copy_entry(log, i % LOGGED_LAUNCHES);
+    release(log);
+  }
+  return history;
+}
+
+void launch_history_free(LaunchHistory *history) {
+  for (size_t i = 0; i < history->count; i++) free((void *)history->launches[i].shape.arguments);
+  free(history->launches);
+  *history = (LaunchHistory){0};
+}

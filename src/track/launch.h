@@ -1,0 +1,37 @@
+// One launch of a kernel or a graph, and the log of each thread's recent ones.
+#pragma once
+
+#include "track/contexts.h"
+#include "track/kernels.h"
+
+typedef struct Launch {
+  Kernel *kernel;    // NULL for a graph, and for a kernel that the driver would not name
+  CUgraphExec graph; // of a graph launch, and of the kernels inside it
+  LaunchShape shape; // without arguments when their layout is unknown
+  CUstream stream;
+  Context *context;
+  CallSite site;
+  bool cooperative, overlaps_previous;
+  uint64_t generation; // of the allocation map
+  uint64_t number;     // among its thread's launches
+  Lane *lane;
+  uint32_t number_in_lane, mark_before;
+  const char *python_line; // lives as long as the process; often NULL
+} Launch;
+
+// Lays the arguments out in `buffer`, from either form that the driver takes.
+void launch_gather_arguments(Launch *launch, void **parameters, void **extra,
+                             unsigned char *buffer);
+// The same for launches whose dimensions, arguments and surrounding memory are the same.
+uint64_t launch_signature(const Launch *launch);
+
+void launch_log_add(Thread *thread, const Launch *launch);
+
+// Copies of the logged launches of every thread, each thread's oldest first.
+typedef struct LaunchHistory {
+  Launch *launches;
+  size_t count;
+} LaunchHistory;
+
+LaunchHistory launch_history(void);
+void launch_history_free(LaunchHistory *history);

@@ -1,0 +1,53 @@
+// Loaded modules and libraries: their images, PTX and device variables. Records are never freed.
+#pragma once
+
+#include "base/text.h"
+#include "ptx/kernel.h"
+#include "track/contexts.h"
+
+typedef struct Variable {
+  struct Variable *next;
+  Context *context;
+  uint64_t address;
+  char name[];
+} Variable;
+
+typedef struct Module {
+  void *handle;
+  bool is_library;
+  atomic_bool unloaded;
+  Variable *_Atomic variables;
+  struct Kernel *_Atomic kernels;
+  pthread_mutex_t lock;   // of the rest
+  const void *kept_image; // the program's own, when it outlives the module
+  Image copy;             // otherwise, when it holds PTX
+  PtxModule *ptx;
+  unsigned ptx_sm; // 0 until the PTX is first wanted
+  const char *why_no_ptx;
+} Module;
+
+// `image` is NULL when unknown. `preserved`: the program has promised to keep it.
+void module_loaded(void *handle, bool is_library, const void *image, bool preserved);
+// A library's module in one context goes by a handle of its own.
+void module_alias(Module *module, void *handle);
+Module *module_find(const void *handle);
+void module_unloaded(Module *module);
+
+// NULL, with the reason, when the kernel cannot be rehearsed on `sm`.
+PtxKernel *module_parse_kernel(Module *module, const char *name, unsigned sm, const char **why);
+void module_release_kernel(PtxKernel *kernel);
+// For a module without PTX and a driver too old to tell. free() the result's parameters.
+bool module_cubin_kernel(Module *module, const char *name, unsigned sm, CubinKernel *kernel);
+
+// Records a variable whose address the driver gave, and adds it to the allocation map.
+void module_add_variable(Module *module, const char *name, uint64_t address, const CallSite *site);
+// Whether its PTX declares a variable of this name.
+bool module_declares(Module *module, const char *name);
+// 0 when nobody has looked it up yet.
+uint64_t module_known_variable(const Module *module, const Context *context, const char *name);
+// The same, but asks the driver.
+uint64_t module_variable(Module *module, const Context *context, const char *name);
+
+enum { MOST_IMAGE_PARTS = 64 };
+// The module's image, while the module is loaded; returns the number of parts.
+size_t module_image(const Module *module, Image parts[MOST_IMAGE_PARTS]);

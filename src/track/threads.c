@@ -1,0 +1,62 @@
+#include "track/threads.h"
+
+#include "track/caps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Thread *_Atomic first;
+static atomic_uint count;
+static THREAD_LOCAL Thread *self;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void leave(void *record) {
+  self = NULL;
+  ((Thread *)record)->in_use = false;
+}
+
+static void make_exit_key(void) { has_exit_key = !pthread_key_create(&exit_key, leave); }
+
+static Thread *claim(void) {
+  for (Thread *thread = first; thread; thread = thread->next)
+    if (!atomic_exchange(&thread->in_use, true)) return thread;
+  Thread *thread = count < MOST_THREADS ? calloc(1, sizeof *thread) : NULL;
+  if (!thread) return NULL;
+  count++;
+  thread->in_use = true;
+  thread->next = first;
+  while (!atomic_compare_exchange_weak(&first, &thread->next, thread)) continue;
+  return thread;
+}
+
+Thread *thread_self(void) {
+  if (self) return self;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, make_exit_key);
+  if (!(self = claim())) {
+    limit_reached(LIMIT_THREADS);
+    return NULL;
+  }
+  memset(self->ordinals, 0, sizeof self->ordinals);
+  self->recent_count = 0;
+  if (has_exit_key) pthread_setspecific(exit_key, self);
+  return self;
+}
+
+Thread *threads_first(void) { return first; }
+
+void threads_reset_after_fork(void) {
+  first = self = NULL;
+  count = 0;
+}
+
+CallSite thread_call_site(Thread *thread, const char *api, CallFamily family) {
+  CallSite site = {api, stack_capture(), family, family ? ++thread->ordinals[family] : 0};
+  if (!site.stack && stack_table_full()) limit_reached(LIMIT_STACKS);
+  return site;
+}
+
+void thread_remember_call(Thread *thread, const CallSite *site, int status) {
+  thread->recent[thread->recent_count++ % RECENT_CALLS] = (RecentCall){*site, status};
+}

@@ -1,0 +1,51 @@
+// What cuwhy keeps for each host thread that calls CUDA. A thread that ends leaves its record,
+// launches included, to the next one that starts.
+#pragma once
+
+#include "base/shared_lock.h"
+#include "ptx/rehearse.h"
+#include "track/call_site.h"
+
+enum { RECENT_CALLS = 8, SEEN_LAUNCHES = 256, MOST_ARGUMENT_BYTES = 32768 };
+
+typedef struct RecentCall {
+  CallSite site;
+  int status;
+} RecentCall;
+
+// A launch that has been checked, and the key of its finding if it had one.
+typedef struct SeenLaunch {
+  uint64_t signature, finding_key;
+} SeenLaunch;
+
+typedef struct Thread {
+  struct Thread *next;
+  atomic_bool in_use;
+  _Atomic uint64_t calls, launches; // written by the owner alone
+  uint32_t ordinals[FAMILY_COUNT];
+  RecentCall recent[RECENT_CALLS];
+  uint64_t recent_count;
+  struct LaunchLog *_Atomic launch_log;
+  Stage *stage; // with `hearing`, the scratch memory of rehearsals
+  struct Hearing *hearing;
+  SeenLaunch seen[SEEN_LAUNCHES];
+  char driver_message[320]; // the driver's own reason for the last failure
+  uint64_t last_variable;   // the device variable that was last looked up
+  _Alignas(16) unsigned char arguments[MOST_ARGUMENT_BYTES + 8];
+} Thread;
+
+// NULL past the limit.
+Thread *thread_self(void);
+// Every record, through `next`. They are never freed.
+Thread *threads_first(void);
+void threads_reset_after_fork(void);
+
+// Cheaper than an atomic addition, and enough for a counter with one writer.
+static inline uint64_t count_up(_Atomic uint64_t *counter) {
+  uint64_t next = atomic_load_explicit(counter, memory_order_relaxed) + 1;
+  atomic_store_explicit(counter, next, memory_order_relaxed);
+  return next;
+}
+
+CallSite thread_call_site(Thread *thread, const char *api, CallFamily family);
+void thread_remember_call(Thread *thread, const CallSite *site, int status);
