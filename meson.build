@@ -14,7 +14,20 @@ if cuda_include == ''
   cuda_include = run_command(python, files('scripts/find_cuda_headers.py'), nvcc.full_path(),
                              check: true).stdout().strip()
 endif
-cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_include])
+cupti_include = ''
+foreach folder : ['.', '../extras/CUPTI/include', '../../../extras/CUPTI/include']
+  if cupti_include == '' and fs.exists(cuda_include / folder / 'cupti_callbacks.h')
+    cupti_include = cuda_include / folder
+  endif
+endforeach
+if cupti_include == ''
+  error('CUPTI\'s headers are not with those in ' + cuda_include + '. Install cuda-cupti-dev.')
+endif
+cuda_headers = declare_dependency(compile_args: ['-isystem' + cuda_include, '-isystem' + cupti_include])
+
+generate_hooks = [python, files('scripts/generate_hooks.py')]
+generator_files = files('scripts/driver_api.py')
+generator_inputs = [cuda_include, cupti_include, cc.cmd_array()]
 
 add_project_arguments('-D_GNU_SOURCE', '-DCUWHY_VERSION="@0@"'.format(meson.project_version()),
                       '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', language: 'c')
@@ -26,7 +39,7 @@ library_dir = 'lib'
 private_dir = 'lib/cuwhy'
 
 # Each folder may include only those before it.
-foreach folder : ['base', 'ptx', 'names', 'report', 'track', 'check', 'hook',
+foreach folder : ['base', 'ptx', 'names', 'report', 'track', 'check', 'guard', 'hook',
                   'symbolize', 'dryrun', 'cli']
   subdir('src' / folder)
 endforeach

@@ -1,0 +1,38 @@
+generated = {}
+foreach part : ['driver', 'runtime']
+  generated += {part: custom_target(part + '_entries', output: part + '_entries.c',
+                                    command: [generate_hooks, part, '@OUTPUT@', generator_inputs],
+                                    depend_files: generator_files)}
+endforeach
+
+driver_entries = static_library('driver_entries', generated['driver'], dependencies: guard_dep, pic: true,
+                                c_args: ['-D__CUDA_API_VERSION_INTERNAL', '-g1'])
+hook_sources = files(
+  'call.c',
+  'crash.c',
+  'cupti.c',
+  'dlsym.S',
+  'entries.c',
+  'lookup.c',
+  'on_allocate.c',
+  'on_copy.c',
+  'on_free.c',
+  'on_graph.c',
+  'on_inspect.c',
+  'on_launch.c',
+  'on_lifetime.c',
+  'on_module.c',
+  'roles.c',
+  'session.c',
+)
+
+# Inner code never calls the exports, and the packers and the unwinder stay private.
+libcuwhy = shared_library(
+  'cuwhy', hook_sources, generated['runtime'],
+  link_whole: driver_entries,
+  dependencies: guard_dep,
+  implicit_include_directories: false,
+  link_args: ['-static-libgcc', '-Wl,--exclude-libs=libzstd.a:liblz4.a:libgcc.a:libgcc_eh.a', '-Wl,-z,nodelete'],
+  install: true,
+  install_dir: library_dir,
+)

@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Write the parts of the interposer that follow from the toolkit's headers.
+
+generate_hooks.py driver|runtime|statuses OUTPUT INCLUDE CUPTI_INCLUDE COMPILER...
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from driver_api import Entry, Parameter, entries, parse_parameters, preprocess, read_header
+
+HANDLES = {
+    "CUstream": "HANDLE_STREAM",
+    "CUevent": "HANDLE_EVENT",
+    "CUgraph": "HANDLE_GRAPH",
+    "CUgraphExec": "HANDLE_GRAPH_EXEC",
+    "CUmodule": "HANDLE_MODULE",
+    "CUlibrary": "HANDLE_MODULE",
+}
+ROUTES = {"linked": "ROUTE_LINKED", "found": "ROUTE_DLSYM", "asked": "ROUTE_PROC_ADDRESS"}
+
+
+def shape(parameter: Parameter) -> str:
+    """The ParameterType of a declaration."""
+    kind = parameter.type.replace(" *", "*")
+    if kind == "CUdeviceptr" or parameter.name == "globalAddress":
+        return "TYPE_DEVICE_POINTER"
+    if kind.removesuffix("*") in HANDLES and kind.endswith("*"):
+        return "TYPE_NEW_HANDLE"
+    if (
+        "*" in kind
+        or kind in HANDLES
+        or kind.endswith(("context", "function", "kernel", "Stream_t"))
+    ):
+        return "TYPE_POINTER"
+    return "TYPE_SIGNED" if kind in ("int", "CUdevice") or "enum" in kind else "TYPE_UNSIGNED"
+
+
+def parameter_row(parameter: Parameter, offset: str = "0") -> str:
+    handle = HANDLES.get(parameter.type.removesuffix("*").strip(), "HANDLE_NONE")
+    name, size = parameter.name[:27], f"sizeof({parameter.type})"
+    return f'  {{"{name}", {offset}, {size}, {shape(parameter)}, {handle}}},'
+
+
+def has_old_types(entry: Entry) -> bool:
+    """First versions with narrower types, whose arguments no role can read."""
+    return any(
+        "_v1" in p.type or (p.type == "unsigned int" and p.name in ("bytesize", "ByteCount"))
+        for p in entry.parameters
+    )
+
+
+def wrappers(entry: Entry, index: int) -> str:
+    declared, symbol = entry.declared_parameters, entry.symbol
+    names = ", ".join(p.name for p in entry.parameters)
+    places = ", ".join(f"(void *)&{p.name}" for p in entry.parameters) or "NULL"
+    more = f"{declared}, " if entry.parameters else ""
+    text = f"""#undef {symbol}
+static __attribute__((noinline)) CUresult call_{symbol}({more}Route route_, void *from_) {{
+  CUresult (*real_)({declared}) = (CUresult (*)({declared}))entry_real({index}, route_, from_);
+  if (!real_) return NO_DRIVER_STATUS;
+  void *arguments_[] = {{{places}}};
+  Call call_;
+  if (!call_begin(&call_, {index}, route_, arguments_)) return real_({names});
+  do
+    if (!call_.refused) call_.status = real_({names});
+  while (call_end(&call_) == CALL_AGAIN);
+  return call_.status;
+}}
+"""
+    for prefix, route in ROUTES.items():
+        linked = prefix == "linked"
+        head = f"EXPORTED CUresult {symbol}" if linked else f"static CUresult {prefix}_{symbol}"
+        caller = "__builtin_return_address(0)" if linked else "NULL"
+        arguments = ", ".join(filter(None, [names, route, caller]))
+        text += f"{head}({declared}) {{ return call_{symbol}({arguments}); }}\n"
+    return text
+
+
+def driver(header: str) -> list[str]:
+    found = entries(header)
+    lines = ['#include "hook/call.h"', *(wrappers(e, i) for i, e in enumerate(found))]
+    lines.append("const ParameterInfo driver_parameters[] = {")
+    lines += [parameter_row(p) for entry in found for p in entry.parameters]
+    lines.append("};\nconst Entry entries[] = {")
+    first = 0
+    for entry in found:
+        count, traits = len(entry.parameters), f"{entry.per_thread:d}, {has_old_types(entry):d}"
+        lines.append(f'  {{"{entry.symbol}", "{entry.base}", {first}, {count}, {traits}}},')
+        first += count
+    lines.append(f"}};\nconst size_t entry_count = {len(found)};")
+    lines.append(f"EntryState entry_states[{len(found)}];")
+    # A switch needs no relocations, which every process that inherits the preload would pay for.
+    lines.append("void *entry_hook(size_t index, Route route) {\n  switch (index) {")
+    for index, entry in enumerate(found):
+        pair = f"(void *)found_{entry.symbol} : (void *)asked_{entry.symbol}"
+        lines.append(f"  case {index}: return route == ROUTE_DLSYM ? {pair};")
+    return [*lines, "  default: return NULL;\n  }\n}"]
+
+
+def runtime(header: str, includes: str) -> list[str]:
+    parameters, rows = [], []
+    for name, body in re.findall(r"struct (cuda\w+)_params_st\s*\{([^{}]*)\}", header):
+        if not re.search(rf"CUPTI_RUNTIME_TRACE_CBID_{name}\b", header):
+            continue
+        members = parse_parameters(body.strip().removesuffix(";").replace(";", ","))
+        public = re.sub(r"(_v\d)?(_ptsz|_ptds)?_v\d+$", "", name)
+        place = f"{len(parameters)}, {len(members)}"
+        rows.append(f'  [CUPTI_RUNTIME_TRACE_CBID_{name}] = {{"{public}", {place}}},')
+        parameters += [parameter_row(m, f"offsetof({name}_params, {m.name})") for m in members]
+    return [
+        f'#include "hook/runtime_entries.h"\n{includes}',
+        "const ParameterInfo runtime_parameters[] = {",
+        *parameters,
+        "};\nconst RuntimeEntry runtime_entries[] = {",
+        *rows,
+        "};\nconst size_t runtime_entry_count = sizeof runtime_entries / sizeof *runtime_entries;",
+    ]
+
+
+def statuses(header: str) -> list[str]:
+    lines = []
+    for table, prefix in (("driver", "CUDA_ERROR_"), ("runtime", "cudaError")):
+        lines.append(f"static const StatusName {table}_statuses[] = {{")
+        found = re.findall(rf"\b({prefix}\w+)\s*=\s*(\d+)", header)
+        lines += [*(f'  {{{number}, "{name}"}},' for name, number in found), "};"]
+    return lines
+
+
+def main(part: str, output: str, include: str, cupti_include: str, *command: str) -> None:
+    compiler = list(command)
+    if part == "driver":
+        lines = driver(read_header(compiler, include))
+    elif part == "runtime":
+        includes = "#include <cupti_runtime_cbid.h>\n#include <generated_cuda_runtime_api_meta.h>\n"
+        lines = runtime(
+            preprocess(compiler, include, includes, "-isystem", cupti_include), includes
+        )
+    else:
+        lines = statuses(
+            preprocess(compiler, include, "#include <cuda.h>\n#include <driver_types.h>")
+        )
+    Path(output).write_text("\n".join(["// Generated by generate_hooks.py.", *lines, ""]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

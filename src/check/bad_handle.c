@@ -1,0 +1,43 @@
+#include "check/bad_handle.h"
+
+#include "track/unseen.h"
+
+static const struct {
+  const char *name, *creator;
+} kinds[] = {
+    [HANDLE_STREAM] = {"a stream", "cudaStreamCreate"},
+    [HANDLE_EVENT] = {"an event", "cudaEventCreate"},
+    [HANDLE_GRAPH] = {"a graph", "cudaGraphCreate or a capture"},
+    [HANDLE_GRAPH_EXEC] = {"an executable graph", "cudaGraphInstantiate"},
+    [HANDLE_MODULE] = {"a module", "cuModuleLoad"},
+};
+
+bool handle_is_surely_destroyed(HandleUse use) {
+  StackId where;
+  // The driver also makes graphs and modules by itself, perhaps at a destroyed one's address.
+  return use.kind != HANDLE_GRAPH && use.kind != HANDLE_MODULE &&
+         handle_state(use.kind, use.handle, &where) == HANDLE_DESTROYED &&
+         !unseen_activity_possible();
+}
+
+bool explain_handle(Draft *draft, HandleUse use) {
+  CallSite destroyed = {0};
+  HandleState state = handle_state(use.kind, use.handle, &destroyed.stack);
+  if (state == HANDLE_LIVE ||
+      (use.handle && (state == HANDLE_UNTRACKED || unseen_activity_possible())))
+    return false;
+  if (!draft_begin(draft, CHECK_BAD_HANDLE)) return true;
+  const char *call = draft_call(draft, &draft->site);
+  SAY(draft, "%s is given %s that was %s.", call, kinds[use.kind].name,
+      state == HANDLE_DESTROYED ? "destroyed" : "never created");
+  DETAIL(draft, "call", "%s, with the handle 0x%lx", draft_call_where(draft, &draft->site, NULL),
+         (uintptr_t)use.handle);
+  if (state == HANDLE_DESTROYED) {
+    DETAIL(draft, "destroyed", "by %s", draft_call_where(draft, &destroyed, "freed"));
+    DETAIL(draft, "fix", "Destroy it once, after its last use. Mind destructors that run later.");
+  } else {
+    DETAIL(draft, "fix", "Create it first, with %s, and check that this succeeded.",
+           kinds[use.kind].creator);
+  }
+  return true;
+}

@@ -1,0 +1,44 @@
+// What a rehearsal shows, once each access has been held against the memory that exists.
+#pragma once
+
+#include "check/address.h"
+#include "track/effects.h"
+#include "track/knowledge.h"
+
+// An access that outlives its callback.
+typedef struct Sighting {
+  Access access;
+  Origin origin;
+  Address base;          // for a bad pointer
+  Allocation allocation; // for an overflow or an unwritten buffer
+  bool lands_in_neighbour;
+  Unwritten unwritten;
+} Sighting;
+
+enum { MOST_SIGHTINGS = 6, MOST_OUTPUTS = 16 };
+
+// Each from a different origin.
+typedef struct Sightings {
+  Sighting list[MOST_SIGHTINGS];
+  size_t count;
+} Sightings;
+
+typedef struct Output {
+  Origin origin;
+  Access access;
+} Output;
+
+typedef struct Evidence {
+  Sightings bad_pointers, overflows, unwritten;
+  Output outputs[MOST_OUTPUTS]; // the first sure write through each argument
+  size_t output_count;
+  RehearsedWrites writes;
+  RehearsalResult result;
+} Evidence;
+
+typedef enum Standard { ONLY_PROOF, SUSPICION_TOO } Standard;
+
+// This thread's Evidence, good until its next rehearsal; NULL without PTX.
+const Evidence *gather_evidence(const Launch *launch, Standard standard, uint64_t most_steps);
+// Whether two origins name one member, perhaps of different elements.
+bool same_member(const Origin *a, const Origin *b);

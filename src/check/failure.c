@@ -1,0 +1,117 @@
+#include "check/failure.h"
+
+#include "check/api_error.h"
+#include "check/caller.h"
+#include "check/copy_check.h"
+#include "check/failure_context.h"
+#include "check/fault.h"
+#include "check/launch_config.h"
+#include "check/out_of_memory.h"
+#include "check/status.h"
+
+static bool is_forked;
+
+void failures_reset_after_fork(void) {
+  is_forked = true;
+  failure_context_reset();
+}
+
+const Argument *failure_argument(const Failure *failure, const char *name) {
+  for (size_t i = 0; i < failure->argument_count; i++)
+    if (!strcmp(failure->arguments[i].name, name)) return &failure->arguments[i];
+  return NULL;
+}
+
+static bool is_ordinary_answer(const Failure *failure) {
+  switch (failure->status) {
+  case CUDA_ERROR_NOT_READY:
+  case CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED:
+  case CUDA_ERROR_DEINITIALIZED:             // from destructors, at exit
+  case CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE: // programs then instantiate anew
+    return true;
+  case CUDA_ERROR_INVALID_CONTEXT: return !strncmp(failure->entry, "cuCtxGet", 8);
+  default: // the documented ways to ask whose a pointer is, what exists, and where a list ends
+    return strstr(failure->entry, "PointerGetAttribute") ||
+           strstr(failure->entry, "GetAddressRange") || strstr(failure->entry, "HostGetFlags") ||
+           strstr(failure->entry, "GetParamInfo") || strstr(failure->entry, "GetProcAddress") ||
+           strstr(failure->entry, "GetExportTable");
+  }
+}
+
+static bool is_handled_by_caller(const Failure *failure) {
+  Caller caller = caller_of(failure->site.stack);
+  if (caller != CALLER_LIBRARY)
+    return caller == CALLER_VENDOR && failure->status != CUDA_ERROR_OUT_OF_MEMORY;
+  // Frameworks probe for a GPU, and their forked workers run destructors that call CUDA.
+  return is_forked || failure->is_query || !strcmp(failure->entry, "cuInit") ||
+         failure->status == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+}
+
+static bool explain_handles(Draft *draft, const Failure *failure) {
+  for (size_t i = 0; i < failure->handle_count; i++)
+    if (explain_handle(draft, failure->handles[i])) return true;
+  return false;
+}
+
+static bool explain_arguments(Draft *draft, const Failure *failure) {
+  for (size_t i = 0; i < failure->copy_count; i++)
+    if (explain_copy(draft, &failure->copies[i])) return true;
+  return (failure->launch && explain_launch_config(draft, failure->launch)) ||
+         (failure->release.address &&
+          explain_free(draft, failure->release.address, failure->release.releaser));
+}
+
+static void explain(Draft *draft, const Failure *failure) {
+  int status = failure->status;
+  bool about_a_handle = status == CUDA_ERROR_INVALID_HANDLE || status == CUDA_ERROR_INVALID_VALUE ||
+                        status == CUDA_ERROR_INVALID_CONTEXT ||
+                        status == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  bool about_capture = status >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+                       status <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+  if (!is_forked && !about_capture && explain_arguments(draft, failure)) return;
+  if (about_a_handle && !is_forked && explain_handles(draft, failure)) return;
+  if (status == CUDA_ERROR_OUT_OF_MEMORY && !failure->launch)
+    explain_out_of_memory(draft, failure->bytes_asked);
+  else
+    explain_api_error(draft, failure);
+}
+
+bool check_failure(const Failure *failure, unsigned *finding) {
+  *finding = 0;
+  if (status_fault_meaning(failure->status)) {
+    check_fault(failure->status, failure);
+    return true;
+  }
+  if (is_ordinary_answer(failure)) return true;
+  if (failure->asked_by_name && failure->is_query) return false;
+  if (is_handled_by_caller(failure)) return true;
+  if (failure->cause) {
+    report_consequence(failure, failure->cause, "It fails because of");
+    return true;
+  }
+  Draft draft = {.site = failure->site, .salt = failure->status};
+  explain(&draft, failure);
+  *finding = draft_end_failure(&draft, failure).id;
+  return true;
+}
+
+void check_doomed_call(const Failure *call) {
+  if (caller_of(call->site.stack) == CALLER_VENDOR) return;
+  Draft draft = {.site = call->site};
+  Failure certain = *call;
+  // A wrong kind that the driver accepts is only a warning.
+  if (call->copy_count == 1 && copy_kind_may_be_accepted(call->copies)) certain.copy_count = 0;
+  explain_arguments(&draft, &certain);
+  draft_end(&draft);
+}
+
+bool check_crashed_call(const Failure *call, uint64_t address) {
+  Draft draft = {.site = call->site};
+  bool explained = call->cause || explain_handles(&draft, call) ||
+                   (call->copy_count == 1 && (explain_copy_crash(&draft, call->copies, address) ||
+                                              explain_copy(&draft, call->copies)));
+  if (draft.finding)
+    DETAIL(&draft, "result", "the driver crashed on it, with a segmentation fault");
+  draft_end(&draft);
+  return explained;
+}

@@ -1,0 +1,101 @@
+#include "check/overflow.h"
+
+static const char *position(Draft *draft, int64_t offset, uint64_t size) {
+  if (offset < 0) return draft_format(draft, "byte %ld, before the start", offset);
+  if ((uint64_t)offset < size) return draft_format(draft, "byte %ld, running over the end", offset);
+  if ((uint64_t)offset == size) return draft_format(draft, "byte %ld, just past the end", offset);
+  return draft_format(draft, "byte %ld, %lu bytes past the end", offset, offset - size);
+}
+
+static uint64_t thread_count(const LaunchShape *shape) {
+  uint64_t count = 1;
+  for (int i = 0; i < 3; i++) count *= (uint64_t)shape->grid[i] * shape->block[i];
+  return count;
+}
+
+static bool size_is_an_argument(const Launch *launch, uint64_t size) {
+  for (size_t at = 0; at + 4 <= launch->shape.argument_bytes; at += 4) {
+    uint32_t value;
+    memcpy(&value, launch->shape.arguments + at, sizeof value);
+    if (value == size) return true;
+  }
+  return false;
+}
+
+static const char *overflow_fix(Draft *draft, const Launch *launch, const Sighting *sighting) {
+  uint64_t size = sighting->allocation.size,
+           width = sighting->access.size ? sighting->access.size : 1;
+  uint64_t threads = thread_count(&launch->shape);
+  int64_t offset = (int64_t)(sighting->access.address - sighting->allocation.start);
+  if (offset < 0)
+    return "An index is negative. Test the lower bound, as at the first cell of a stencil.";
+  if (width > 1 && (size == threads || size_is_an_argument(launch, size)))
+    return draft_format(
+        draft,
+        "The allocation has %lu bytes, which is the number of elements. Multiply its size by "
+        "sizeof the element.",
+        size);
+  if (threads > size / width && (uint64_t)offset / width < threads)
+    return draft_format(
+        draft,
+        "The launch has %lu threads for %lu elements. Test `index < count` before the access "
+        "(not <=), or allocate more.",
+        threads, size / width);
+  if ((uint64_t)offset == size)
+    return "The index is one too large. Check the loop's bound (< rather than <=) and any + 1.";
+  return "Test the index against the buffer's length, or allocate what the kernel covers.";
+}
+
+void describe_overflow(Draft *draft, const Launch *launch, const Sightings *overflows) {
+  const Sighting *first = &overflows->list[0];
+  for (const Sighting *other = first; other < overflows->list + overflows->count; other++)
+    if (other->access.kind != ACCESS_READ && first->access.kind == ACCESS_READ) first = other;
+  const Access *access = &first->access;
+  const Allocation *allocation = &first->allocation;
+  int64_t offset = (int64_t)(access->address - allocation->start);
+  SAY(draft, "Kernel %s %s %s an allocation of %lu bytes.", kernel_signature(draft, launch->kernel),
+      access->kind == ACCESS_READ ? "reads" : "writes",
+      offset < 0 ? "before the start of" : "past the end of", allocation->size);
+  detail_launch(draft, launch);
+  DETAIL(draft, "pointer", "%s", name_pointer(draft, launch, &first->origin).text);
+  add_pointer_path(draft, launch, &first->origin);
+  DETAIL(draft, "memory", "%s", describe_allocation(draft, allocation, "allocated"));
+  detail_access(draft, access);
+  DETAIL(draft, "", "at %s%s", position(draft, offset, allocation->size),
+         first->lands_in_neighbour ? ", inside the next allocation, so the GPU raises no error"
+                                   : "");
+  if (access->size && offset % access->size == 0)
+    DETAIL(draft, "", "that is index %ld of %lu, counting in %u-byte elements",
+           offset / access->size, allocation->size / access->size, access->size);
+  for (const Sighting *other = overflows->list; other < overflows->list + overflows->count; other++)
+    if (other != first)
+      DETAIL(draft, "also", "%s, at %s of %lu", name_pointer(draft, launch, &other->origin).text,
+             position(draft, (int64_t)(other->access.address - other->allocation.start),
+                      other->allocation.size),
+             other->allocation.size);
+  DETAIL(draft, "fix", "%s", overflow_fix(draft, launch, first));
+}
+
+void report_damaged_zone(const Launch *launch, const CallSite *site, const Allocation *allocation,
+                         int64_t first, int64_t last) {
+  Draft draft = {.site = *site, .salt = allocation->made.stack};
+  if (launch ? draft_begin_launch(&draft, CHECK_OVERFLOW, launch)
+             : draft_begin(&draft, CHECK_OVERFLOW)) {
+    SAY(&draft, "%s wrote %s an allocation of %lu bytes.",
+        launch ? draft_format(&draft, "Kernel %s", kernel_signature(&draft, launch->kernel))
+               : "A kernel",
+        first < 0 ? "before the start of" : "past the end of", allocation->size);
+    if (launch)
+      detail_launch(&draft, launch);
+    else
+      DETAIL(&draft, "found", "by %s, so it came through another pointer or from a graph",
+             draft_call_where(&draft, site, NULL));
+    DETAIL(&draft, "memory", "%s", describe_allocation(&draft, allocation, "allocated"));
+    DETAIL(&draft, "written", "%ld bytes of its guard zone, from %s", last - first + 1,
+           position(&draft, first, allocation->size));
+    DETAIL(&draft, "fix",
+           "An index is out of range; it may come from data. Test it against the buffer's length. "
+           "compute-sanitizer names the thread and the line.");
+  }
+  draft_end(&draft);
+}

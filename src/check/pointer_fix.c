@@ -1,0 +1,103 @@
+#include "check/pointer_fix.h"
+
+static const char *symbol_at(Draft *draft, const Address *address) {
+  Text symbol = {0};
+  uint64_t offset;
+  if (address->host == HOST_GLOBAL)
+    names_symbol(draft_names(draft), address->value, &symbol, &offset);
+  return draft_keep(draft, &symbol);
+}
+
+static const char *fix_for_argument(Draft *draft, const Sighting *sighting,
+                                    const PointerName *name) {
+  if (name->kind == MEMBER_CAPTURED_THIS)
+    return "A lambda that uses a member captures `this`, a host pointer. Copy the members into "
+           "local variables and capture those, or capture [*this].";
+  if (name->in_lambda)
+    return "The lambda captures a host address: a pointer, a reference, or `this` if it uses a "
+           "member. Capture device pointers and plain values, by value.";
+  if (name->kind == MEMBER_REFERENCE)
+    return "A reference is passed as the address of a host object. Take the parameter by value, "
+           "or put the object in device or managed memory.";
+  if (address_holds_device_pointers(&sighting->base))
+    return "It holds device pointers, but lives on the host itself. Copy it to memory from "
+           "cudaMalloc and pass that address.";
+  if (*name->name)
+    return draft_format(
+        draft,
+        "Passing a struct copies its pointers, not their targets. Copy the data behind `%s` to "
+        "memory from cudaMalloc and store that address in the struct.",
+        name->name);
+  return "A kernel cannot use memory from malloc, new, std::vector or the stack. Copy the data to "
+         "memory from cudaMalloc and pass that address, or use cudaMallocManaged.";
+}
+
+static const char *fix_for_stored(Draft *draft, const PointerName *name,
+                                  const StoredPointer *stored, const Allocation *holder) {
+  const char *target = *name->name ? draft_format(draft, "`%s`", name->name) : "the pointer";
+  if (stored->links_into_upload)
+    return "The links still lead to the host's array. Store indices, or rebase each link to the "
+           "device array before the copy.";
+  if (memory_host_can_touch(holder->kind))
+    return draft_format(
+        draft,
+        "The GPU can read the struct, but not what it points to. Allocate the data behind "
+        "%s with cudaMallocManaged or cudaMalloc as well.",
+        target);
+  if (stored->element_size == 8 && !*name->name)
+    return "Copying a table of pointers does not copy the rows. Copy each row to the device and "
+           "upload a table of those addresses, or use one flat array.";
+  return draft_format(
+      draft,
+      "%s copies a pointer, not its target. Copy the data behind %s to the device, and "
+      "store that address in the struct before copying it.",
+      stored->delivered ? draft_call(draft, &stored->delivery.site) : "A copy", target);
+}
+
+static const char *fix_for_freed(Draft *draft, const Launch *launch, const Sighting *sighting,
+                                 bool is_stored) {
+  const char *freer = draft_site(draft, sighting->base.record.freed.stack)->location.function;
+  if (launch->graph)
+    return "A graph keeps the addresses that it was built with. Keep the buffer alive while the "
+           "graph is in use, or update the graph with the new address.";
+  if (freer && strchr(freer, '~'))
+    return "A destructor freed it: its owner went out of scope, or a copy of the owner did "
+           "(passing "
+           "it to a kernel by value makes one). Keep the owner alive, and give kernels a plain "
+           "view.";
+  return is_stored
+             ? "Free the buffer after the last kernel that uses it, or upload the new address."
+             : "Free the buffer after the last kernel that uses it, or pass the new address.";
+}
+
+const char *pointer_fix(Draft *draft, const Launch *launch, const Sighting *sighting,
+                        const PointerName *name, const StoredPointer *stored,
+                        const Allocation *holder) {
+  const Address *base = &sighting->base;
+  if (base->class == ADDRESS_FREED) return fix_for_freed(draft, launch, sighting, holder->size);
+  if (base->class == ADDRESS_NULL)
+    return holder->size
+               ? "Store a device address in it before it is copied to the device."
+               : "Allocate it before the launch. A helper that calls cudaMalloc must take the "
+                 "pointer by reference or by address, or its caller's copy stays null.";
+  if (base->class != ADDRESS_HOST)
+    return "The pointer was never set, or was overwritten, or led to host memory that has been "
+           "freed.";
+  const char *symbol = symbol_at(draft, base);
+  if (name->kind == MEMBER_VTABLE_POINTER || !strncmp(symbol, "vtable for ", 11))
+    return "An object with virtual functions carries the address of the host's vtable. Construct "
+           "it "
+           "on the device, with new in a kernel, or replace the virtual calls by a tag and a "
+           "switch.";
+  if (base->host == HOST_CODE)
+    return "On the host, a function's name gives its host address. Put the address in a __device__ "
+           "variable and fetch it with cudaMemcpyFromSymbol, or pass a functor.";
+  if (*symbol && launch->kernel->module && module_declares(launch->kernel->module, symbol))
+    return draft_format(
+        draft,
+        "On the host, the __device__ variable `%s` names only a stand-in. Pass the address "
+        "from cudaGetSymbolAddress, or use the variable in the kernel by name.",
+        symbol);
+  return holder->size ? fix_for_stored(draft, name, stored, holder)
+                      : fix_for_argument(draft, sighting, name);
+}

@@ -1,0 +1,60 @@
+#include "check/schedule.h"
+
+#include "base/allowance.h"
+#include "base/numbers.h"
+#include "track/allocations.h"
+#include "track/effects.h"
+
+enum {
+  FIRST_STEPS = 200000, // for a kernel's first rehearsal, and for a pointer that has gone stray
+  LATER_STEPS = 40000,
+  FREE_REHEARSALS = 3,   // of each kernel, whatever the budget
+  EARLY_REHEARSALS = 64, // after these, only a new shape draws on the main budget
+  SMALLEST_POINTER_BITS = 22,
+  SETUP_STEPS = 1000, // what a rehearsal costs before its first step
+};
+
+// In steps, of about 15 ns each. Once the start is spent, they get about 0.3% and 0.1% of the time.
+static Allowance changes = {.start = 3000000, .most_saved = 400000, .ns_a_unit = 5000};
+static Allowance routine = {.most_saved = LATER_STEPS, .ns_a_unit = 15000};
+
+// The dimensions, and for each pointer in use its place in its buffer. Other values may differ.
+static uint64_t shape_of(const Launch *launch, bool *has_stray_pointer) {
+  const LaunchShape *shape = &launch->shape;
+  uint64_t hash = launch->site.stack;
+  for (int i = 0; i < 3; i++)
+    hash = hash_mix(hash, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
+  for (size_t at = 0; at + 8 <= shape->argument_bytes; at += 8) {
+    if (!(launch_word_use(launch, at) & (USE_READ | USE_WRITE))) continue;
+    uint64_t word = word_at(shape->arguments, at);
+    Allocation buffer;
+    bool live = allocation_find(word, &buffer);
+    *has_stray_pointer |= !live && (!word || word >> SMALLEST_POINTER_BITS);
+    hash = hash_mix(hash, live ? buffer.size ^ (word - buffer.start) << 24
+                               : word >> SMALLEST_POINTER_BITS);
+  }
+  return hash | 1;
+}
+
+uint64_t schedule_rehearsal(const Launch *launch) {
+  Kernel *kernel = launch->kernel;
+  if (!kernel_ptx(kernel, launch->context)) return 0;
+  bool stray = false;
+  uint64_t shape = shape_of(launch, &stray);
+  _Atomic uint64_t *seen = &kernel->shapes[(shape >> 1) % COUNT_OF(kernel->shapes)];
+  bool is_new = *seen != shape;
+  unsigned done = kernel->rehearsals;
+  bool urgent = !done || (is_new && stray && done < 2 * EARLY_REHEARSALS);
+  if (!urgent && done >= FREE_REHEARSALS &&
+      !allowance_open(is_new || done < EARLY_REHEARSALS ? &changes : &routine))
+    return 0;
+  *seen = shape;
+  return urgent || (is_new && done < FREE_REHEARSALS) ? FIRST_STEPS : LATER_STEPS;
+}
+
+void schedule_charge(const Launch *launch, uint64_t steps) {
+  unsigned done = launch->kernel->rehearsals;
+  kernel_count_rehearsal(launch->kernel);
+  if (done >= FREE_REHEARSALS) allowance_spend(&changes, steps + SETUP_STEPS);
+  if (done >= EARLY_REHEARSALS) allowance_spend(&routine, steps + SETUP_STEPS);
+}

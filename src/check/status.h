@@ -1,0 +1,11 @@
+// What a CUDA status is called and what it means. The runtime and the driver share the numbers.
+#pragma once
+
+#include <stdbool.h>
+
+// "cudaErrorIllegalAddress" or "CUDA_ERROR_ILLEGAL_ADDRESS".
+const char *status_name(int status, bool of_runtime);
+// For an error that a crashed kernel leaves in the context, what the kernel did; otherwise NULL.
+const char *status_fault_meaning(int status);
+// Advice for a status whose cause is nearly always the same, or NULL.
+const char *status_advice(int status);

@@ -1,0 +1,92 @@
+#include "check/unwritten.h"
+
+#include "base/numbers.h"
+#include "check/caller.h"
+#include "check/describe_launch.h"
+#include "track/unseen.h"
+
+// A kernel that also writes a buffer may be the one that fills it.
+static bool may_also_write(const Launch *launch, const Evidence *evidence,
+                           const Allocation *buffer) {
+  for (size_t i = 0; i < evidence->writes.count; i++)
+    if (evidence->writes.addresses[i] == buffer->start) return true;
+  bool indirect = launch_writes_indirectly(launch);
+  for (size_t at = 0; at + 8 <= launch->shape.argument_bytes; at += 8) {
+    uint64_t word = word_at(launch->shape.arguments, at);
+    unsigned use = launch_word_use(launch, at);
+    bool ends_here = word == allocation_end(buffer) && !evidence->writes.complete;
+    if ((allocation_holds(buffer, word) || ends_here) &&
+        (use & USE_WRITE || (indirect && use & USE_ESCAPES)))
+      return true;
+  }
+  return false;
+}
+
+static void detail_buffer(Draft *draft, const Allocation *buffer, const char *advice) {
+  DETAIL(draft, "memory", "%s", describe_allocation(draft, buffer, "allocated"));
+  if ((draft->finding->caused_by = buffer->missed_by))
+    DETAIL(draft, "cause", "The call of finding %u should have written it, but failed.",
+           buffer->missed_by);
+  else
+    DETAIL(draft, "fix", "%s", advice);
+}
+
+void check_unwritten_reads(const Launch *launch, const Evidence *evidence) {
+  const Sightings *reads = &evidence->unwritten;
+  Draft draft = {0};
+  for (const Sighting *read = reads->list; read < reads->list + reads->count; read++) {
+    if (may_also_write(launch, evidence, &read->allocation)) continue;
+    if (draft.finding) {
+      DETAIL(&draft, "also", "%s", name_pointer(&draft, launch, &read->origin).text);
+      continue;
+    }
+    if (unseen_activity_possible() || !draft_begin_launch(&draft, CHECK_UNWRITTEN_MEMORY, launch))
+      break;
+    bool patched = read->unwritten == ONLY_POINTERS_WRITTEN;
+    SAY(&draft, "Kernel %s reads %s that no copy, memset or kernel has written.",
+        kernel_signature(&draft, launch->kernel), patched ? "a part of a buffer" : "a buffer");
+    detail_launch(&draft, launch);
+    DETAIL(&draft, "pointer", "%s", name_pointer(&draft, launch, &read->origin).text);
+    add_pointer_path(&draft, launch, &read->origin);
+    detail_access(&draft, &read->access);
+    if (patched)
+      DETAIL(&draft, "", "at byte %lu; only pointers were ever copied in",
+             read->access.address - read->allocation.start);
+    detail_buffer(&draft, &read->allocation,
+                  patched ? "Copy the whole structs first, then store the device pointers in them."
+                          : "cudaMalloc does not fill memory. Copy the input to it, or clear it "
+                            "with cudaMemset.");
+  }
+  draft_end(&draft);
+}
+
+static bool ends_on_host(const Copy *copy) {
+  Allocation target;
+  DriverRange unseen;
+  if (allocation_find(copy->to.address, &target)) return memory_is_on_host(target.kind);
+  return copy->to.side == SIDE_HOST ||
+         (copy->to.side == SIDE_ANY && !driver_range_of(copy->to.address, &unseen));
+}
+
+void check_unwritten_download(const Copy *copy) {
+  Allocation source;
+  if (copy->from.side == SIDE_NONE || copy_is_empty(copy) ||
+      !allocation_find(copy->from.address, &source) || source.flags & MEMORY_WRITTEN ||
+      !ends_on_host(copy) || knowledge_unwritten(copy->from.address, 1) != NEVER_WRITTEN)
+    return;
+  if (caller_of(copy->site.stack) == CALLER_VENDOR || unseen_activity_possible()) {
+    knowledge_mark(source.start, MEMORY_WRITTEN); // so as not to ask again
+    return;
+  }
+  Draft draft = {.site = copy->site};
+  if (draft_begin(&draft, CHECK_UNWRITTEN_MEMORY)) {
+    SAY(&draft, "%s copies back a buffer that no copy, memset or kernel has written.",
+        draft_call(&draft, &copy->site));
+    DETAIL(&draft, "copy", "%lu bytes %s", copy->width * copy->height * copy->depth,
+           draft_where(&draft, &copy->site, NULL));
+    detail_buffer(&draft, &source,
+                  "Check that a kernel is launched with this buffer as its output, and that the "
+                  "copy names the right buffer.");
+  }
+  draft_end(&draft);
+}

@@ -1,0 +1,8 @@
+// unwritten-memory: a buffer that nothing wrote is read by a kernel or copied back.
+#pragma once
+
+#include "check/evidence.h"
+#include "track/copy.h"
+
+void check_unwritten_reads(const Launch *launch, const Evidence *evidence);
+void check_unwritten_download(const Copy *copy);

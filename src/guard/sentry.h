@@ -1,0 +1,27 @@
+// The guard's equipment in one context: its kernel, a stream, and memory for the kernel's reports.
+#pragma once
+
+#include "track/contexts.h"
+
+enum { ZONE_BYTES = 512, ZONES_A_LAUNCH = 128 };
+
+typedef struct Sentry Sentry;
+
+typedef struct Damage {
+  uint64_t zone;
+  uint32_t tag;
+  uint16_t first, last; // changed bytes
+} Damage;
+
+// Sets it up at the first call. NULL when that fails, which is said once.
+Sentry *sentry_for(Context *context);
+// Queues the filling of a zone on `stream`; on the sentry's own when that is NULL.
+bool sentry_fill(Sentry *sentry, uint64_t zone, CUstream stream);
+// Waits for the sentry's own stream, and for nothing else.
+bool sentry_settle(Sentry *sentry);
+// Whether the bytes at `address` are a filled zone.
+bool sentry_sees_zone(Sentry *sentry, uint64_t address);
+void sentry_check(Sentry *sentry, CUstream stream, uint32_t tag,
+                  const uint64_t zones[ZONES_A_LAUNCH], unsigned count);
+// Takes one report from any context. Quick when there is none.
+bool sentry_take_damage(Damage *damage);

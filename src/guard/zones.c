@@ -1,0 +1,64 @@
+#include "guard/zones.h"
+
+#include <stdlib.h>
+
+// The front keeps the alignment that programs rely on: 512 bytes, and for a large buffer the 64 KB
+// pages of GPUDirect. Only its last ZONE_BYTES are watched.
+enum { LARGE = 1 << 20, LARGE_FRONT = 64 << 10 };
+
+static uint64_t front_for(uint64_t size) { return size < LARGE ? ZONE_BYTES : LARGE_FRONT; }
+
+uint64_t zones_padded_size(uint64_t size) {
+  if (!size || size >> 48 || !sentry_for(context_current())) return size;
+  return front_for(size) + size + ZONE_BYTES;
+}
+
+static bool shrink(Allocation *allocation, uint64_t front, CUstream stream) {
+  Zones *zones = calloc(1, sizeof *zones);
+  if (!zones) return false; // the program then has the padding to itself
+  zones->front = front;
+  zones->stream = stream;
+  allocation->zones = zones;
+  allocation->start += front;
+  allocation->size -= front + ZONE_BYTES;
+  return true;
+}
+
+void zones_attach(Allocation *allocation, uint64_t size, CUstream stream) {
+  Sentry *sentry = sentry_for(allocation->context);
+  uint64_t start = allocation->start + front_for(size);
+  if (sentry && sentry_fill(sentry, start - ZONE_BYTES, stream) &&
+      sentry_fill(sentry, start + size, stream) && (stream || sentry_settle(sentry)))
+    shrink(allocation, front_for(size), stream);
+}
+
+void zones_adopt(Allocation *allocation) {
+  Sentry *sentry = sentry_for(allocation->context);
+  const uint64_t fronts[] = {ZONE_BYTES, LARGE_FRONT};
+  for (size_t i = 0; sentry && i < 2; i++)
+    if (allocation->size > fronts[i] + ZONE_BYTES &&
+        sentry_sees_zone(sentry, allocation->start + fronts[i] - ZONE_BYTES) &&
+        shrink(allocation, fronts[i], NULL)) {
+      allocation->zones->damaged = true; // its owner does the checking
+      return;
+    }
+}
+
+uint64_t zones_driver_address(const Allocation *allocation) {
+  return allocation->start - (allocation->zones ? allocation->zones->front : 0);
+}
+
+static bool reaches_a_zone(const Copy *copy, const CopyEnd *end) {
+  Allocation at, below, above;
+  if (!end->side) return false;
+  if (allocation_find(end->address, &at))
+    return at.zones && copy_span(copy, end) > allocation_end(&at) - end->address;
+  allocation_neighbours(end->address, &below, &above);
+  return (below.zones && end->address - allocation_end(&below) < ZONE_BYTES) ||
+         (above.zones && above.start - end->address <= ZONE_BYTES);
+}
+
+bool zones_hide_overrun(const Copy *copy) {
+  return !copy_is_empty(copy) &&
+         (reaches_a_zone(copy, &copy->to) || reaches_a_zone(copy, &copy->from));
+}

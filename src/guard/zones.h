@@ -1,0 +1,24 @@
+// Guard zones around an allocation. The program gets the address after the front zone, and every
+// call that would show the difference is corrected.
+#pragma once
+
+#include "guard/sentry.h"
+#include "track/copy.h"
+
+typedef struct Zones {
+  uint64_t front;    // from the driver's address to the program's
+  CUstream stream;   // on which a pooled allocation was made
+  atomic_int checks; // being queued; a free waits for them
+  atomic_bool damaged;
+} Zones;
+
+// The size to ask the driver for; `size` itself when the allocation gets no zones.
+uint64_t zones_padded_size(uint64_t size);
+// Turns an allocation of the padded size into the program's. `stream` is NULL unless it is pooled.
+void zones_attach(Allocation *allocation, uint64_t size, CUstream stream);
+// Does the same for memory from another process, if that one gave it zones.
+void zones_adopt(Allocation *allocation);
+// The address that the driver knows the allocation by.
+uint64_t zones_driver_address(const Allocation *allocation);
+// Whether the driver would have refused this copy, but for the zones.
+bool zones_hide_overrun(const Copy *copy);

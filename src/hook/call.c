@@ -1,0 +1,156 @@
+#include "hook/call.h"
+
+#include "base/options.h"
+#include "guard/patrol.h"
+#include "hook/cupti.h"
+#include "hook/roles.h"
+#include "hook/session.h"
+#include "track/knowledge.h"
+
+#include <errno.h>
+
+THREAD_LOCAL bool inside_cuwhy;
+static THREAD_LOCAL const Call *in_driver;
+
+static const ParameterInfo *parameter_of(const Call *call, size_t index) {
+  return &driver_parameters[call->entry->first_parameter + index];
+}
+
+static bool is_handle(const ParameterInfo *parameter) {
+  return parameter->handle && parameter->type != TYPE_NEW_HANDLE;
+}
+
+static void check_handle(Call *call, HandleUse use) {
+  if (call->cause || !handle_is_surely_destroyed(use)) return;
+  if (!call->site.stack) call->site.stack = stack_capture();
+  Draft draft = {.site = call->site};
+  explain_handle(&draft, use);
+  draft_end(&draft);
+  call->cause = draft.key;
+}
+
+void call_use_stream(Call *call, CUstream stream) {
+  call->stream = stream                    ? stream
+                 : call->entry->per_thread ? CU_STREAM_PER_THREAD
+                                           : CU_STREAM_LEGACY;
+  check_handle(call, (HandleUse){HANDLE_STREAM, stream});
+}
+
+static void check_handles(Call *call) {
+  for (size_t i = 0; i < call->entry->parameter_count; i++) {
+    const ParameterInfo *parameter = parameter_of(call, i);
+    if (!is_handle(parameter)) continue;
+    if (parameter->handle == HANDLE_STREAM)
+      call_use_stream(call, ARGUMENT(call, i, CUstream));
+    else
+      check_handle(call, (HandleUse){parameter->handle, ARGUMENT(call, i, void *)});
+  }
+}
+
+static void record_parameters(const Call *call) {
+  for (size_t i = 0; i < call->entry->parameter_count; i++) {
+    const ParameterInfo *parameter = parameter_of(call, i);
+    if (parameter->type == TYPE_NEW_HANDLE && ARGUMENT(call, i, void **))
+      handle_created(parameter->handle, *ARGUMENT(call, i, void **));
+    // A call that we do not follow may write the memory, or open it to something that does.
+    if (parameter->type == TYPE_DEVICE_POINTER && call->role == &role_other)
+      knowledge_mark(ARGUMENT(call, i, uint64_t), MEMORY_SHARED);
+  }
+}
+
+static void describe(const Call *call, Failure *failure) {
+  *failure = (Failure){.site = call->site,
+                       .status = call->status,
+                       .entry = call->entry->name,
+                       .asked_by_name = call->route == ROUTE_PROC_ADDRESS,
+                       .is_query = name_is_query(call->entry->name),
+                       .stream = call->stream,
+                       .cause = call->cause};
+  if (call->stream)
+    failure->handles[failure->handle_count++] = (HandleUse){HANDLE_STREAM, call->stream};
+  for (size_t i = 0; i < call->entry->parameter_count && i < MOST_ARGUMENTS; i++) {
+    const ParameterInfo *parameter = parameter_of(call, i);
+    failure->arguments[failure->argument_count++] =
+        describe_argument(parameter, call->arguments[i]);
+    if (is_handle(parameter) && failure->handle_count < MOST_HANDLE_USES)
+      failure->handles[failure->handle_count++] =
+          (HandleUse){parameter->handle, ARGUMENT(call, i, void *)};
+  }
+  if (call->role->describe) call->role->describe(call, failure);
+}
+
+void call_check_doom(const Call *call) {
+  if (!options.halt) return;
+  Failure failure;
+  describe(call, &failure);
+  check_doomed_call(&failure);
+}
+
+bool call_explain_crash(uint64_t address, StackId stack) {
+  if (!in_driver) return false;
+  Failure failure;
+  describe(in_driver, &failure);
+  if (!failure.site.stack) failure.site.stack = stack;
+  return check_crashed_call(&failure, address);
+}
+
+bool call_begin(Call *call, size_t index, Route route, void **arguments) {
+  if (inside_cuwhy) return false;
+  inside_cuwhy = true;
+  call->saved_errno = errno;
+  session_open();
+  if (!(call->thread = thread_self())) {
+    errno = call->saved_errno;
+    return inside_cuwhy = false;
+  }
+  call->entry = &entries[index];
+  call->role = session_is_forked ? &role_other : role_of(index);
+  call->route = route;
+  call->arguments = arguments;
+  call->stream = NULL;
+  call->status = CUDA_SUCCESS;
+  call->refused = false;
+  call->cause = 0;
+  call->site = (CallSite){.api = runtime_call.name ? runtime_call.name : call->entry->name};
+  if (call->role->family) {
+    session_start(); // in case cuInit was called unseen
+    call->site = thread_call_site(call->thread, call->site.api, call->role->family);
+  }
+  count_up(&call->thread->calls);
+  if (!session_is_forked) check_handles(call);
+  if (call->role->before) call->role->before(call);
+  call->thread->driver_message[0] = '\0';
+  in_driver = call;
+  errno = call->saved_errno;
+  return true;
+}
+
+static __attribute__((noinline)) void report_failure(Call *call) {
+  if (!call->site.stack) call->site.stack = stack_capture();
+  Failure failure;
+  describe(call, &failure);
+  unsigned finding;
+  if (check_failure(&failure, &finding)) runtime_call.failure_is_handled = true;
+  if (call->role->reported) call->role->reported(call, finding);
+}
+
+CallOutcome call_end(Call *call) {
+  call->saved_errno = errno;
+  in_driver = NULL;
+  if (call->status == CUDA_SUCCESS) {
+    if (!session_is_forked) record_parameters(call);
+    if (call->role->succeeded) call->role->succeeded(call);
+  } else if (call->role->failed && call->role->failed(call)) {
+    return CALL_AGAIN;
+  } else if (call->status != CUDA_ERROR_NOT_READY) { // polled in tight loops
+    report_failure(call);
+  }
+  if (call->site.stack && (call->role->family || !call->status))
+    thread_remember_call(call->thread, &call->site, call->status);
+  if (options.guard && !session_is_forked) patrol_collect();
+  errno = call->saved_errno;
+  inside_cuwhy = false;
+  return CALL_DONE;
+}
+
+bool call_is_in_driver(void) { return in_driver; }

@@ -1,0 +1,164 @@
+#include "hook/cupti.h"
+
+#include "base/cupti_path.h"
+#include "base/libc_dlsym.h"
+#include "base/numbers.h"
+#include "base/options.h"
+#include "hook/call.h"
+#include "hook/lookup.h"
+#include "hook/runtime_entries.h"
+#include "track/coverage.h"
+#include "track/knowledge.h"
+
+#include <cupti_callbacks.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+
+THREAD_LOCAL RuntimeCall runtime_call;
+
+static _Atomic(CUpti_SubscriberHandle) subscriber;
+static __typeof__(cuptiUnsubscribe) *unsubscribe;
+static atomic_bool profiler_seen;
+
+// A callback costs about 0.3 us. These calls are frequent, and fail only when the driver does, or
+// hand on the status of an earlier call.
+static const char *const unwatched[] = {"cudaLaunch*",
+                                        "cudaGraphLaunch",
+                                        "cudaConfigureCall",
+                                        "cudaSetupArgument",
+                                        "cudaGetLastError",
+                                        "cudaPeekAtLastError",
+                                        "cudaGetError*",
+                                        "cudaGetDevice",
+                                        "cudaFree*",
+                                        "cuda*Synchronize",
+                                        "cuda*Query",
+                                        "cudaEventRecord*",
+                                        "cudaStreamWaitEvent",
+                                        "cudaStreamIsCapturing",
+                                        "cudaStreamGetCaptureInfo*",
+                                        "cudaCreateChannelDesc",
+                                        "cudaThreadExchangeStreamCaptureMode",
+                                        "cudaGetDriverEntryPoint*"};
+
+static const char *const profiler_variables[] = {"CUDA_INJECTION64_PATH",
+                                                 "NV_SANITIZER_INJECTION_PORT_BASE",
+                                                 "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
+                                                 "NSYS_PROFILING_SESSION_ID",
+                                                 "CUDBG_APICLIENT_PID",
+                                                 "CUDA_DEVICE_WAITS_ON_EXCEPTION"};
+
+static void report_runtime_failure(const RuntimeEntry *entry, const char *arguments, int status) {
+  Failure failure = {.site = {entry->name, stack_capture(), 0, 0},
+                     .status = status,
+                     .entry = entry->name,
+                     .from_runtime = true,
+                     .is_query = name_is_query(entry->name)};
+  for (size_t i = 0; arguments && i < min_u64(entry->parameter_count, MOST_ARGUMENTS); i++) {
+    const ParameterInfo *parameter = &runtime_parameters[entry->first_parameter + i];
+    failure.arguments[failure.argument_count++] =
+        describe_argument(parameter, arguments + parameter->offset);
+  }
+  unsigned finding;
+  check_failure(&failure, &finding);
+  const Argument *target = failure_argument(&failure, "dst");
+  if (!target) target = failure_argument(&failure, "devPtr");
+  if (target) knowledge_missed_write(target->value, finding);
+}
+
+static void CUPTIAPI on_runtime_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                     const void *data) {
+  (void)unused;
+  const CUpti_CallbackData *call = data;
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id >= runtime_entry_count || inside_cuwhy) return;
+  if (call->callbackSite == CUPTI_API_ENTER) {
+    runtime_call = (RuntimeCall){runtime_entries[id].name, false};
+    return;
+  }
+  int status = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
+  if (status && runtime_call.name && !runtime_call.failure_is_handled) {
+    int saved = errno;
+    inside_cuwhy = driver_off_limits = true;
+    report_runtime_failure(&runtime_entries[id], call->functionParams, status);
+    inside_cuwhy = driver_off_limits = false;
+    errno = saved;
+  }
+  runtime_call.name = NULL;
+}
+
+static bool is_watched(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(unwatched); i++)
+    if (!fnmatch(unwatched[i], name, 0)) return false;
+  return *name;
+}
+
+static const char *subscribe(void) {
+  for (size_t i = 0; i < COUNT_OF(profiler_variables); i++)
+    if (getenv(profiler_variables[i])) profiler_seen = true;
+  if (profiler_seen) return "left to a profiler";
+  const char *why_not = NULL;
+  void *library = cupti_open(options.cupti, &why_not);
+  if (!library) return why_not;
+  __typeof__(cuptiSubscribe) *join = (__typeof__(join))libc_dlsym(library, "cuptiSubscribe");
+  __typeof__(cuptiEnableCallback) *enable =
+      (__typeof__(enable))libc_dlsym(library, "cuptiEnableCallback");
+  unsubscribe = (__typeof__(unsubscribe))libc_dlsym(library, "cuptiUnsubscribe");
+  CUpti_SubscriberHandle handle = NULL;
+  if (!join || !enable || !unsubscribe || join(&handle, on_runtime_call, NULL) != CUPTI_SUCCESS)
+    return "refused to subscribe";
+  for (size_t id = 0; id < runtime_entry_count; id++)
+    if (is_watched(runtime_entries[id].name))
+      enable(1, handle, CUPTI_CB_DOMAIN_RUNTIME_API, (CUpti_CallbackId)id);
+  subscriber = handle;
+  return "active";
+}
+
+bool cupti_start(void) {
+  cupti_state = subscribe();
+  if (!subscriber)
+    report_verbose("no CUPTI (%s): calls that the runtime rejects by itself are not seen.",
+                   cupti_state);
+  return subscriber;
+}
+
+static void step_aside(void) {
+  profiler_seen = true;
+  CUpti_SubscriberHandle handle = atomic_exchange(&subscriber, NULL);
+  if (!handle) return;
+  unsubscribe(handle);
+  cupti_state = "left to a profiler";
+}
+
+// Both versions take up to four pointers, so one type forwards either.
+typedef CUptiResult Subscribe(void *, void *, void *, void *);
+
+static const char *const subscribe_names[] = {"cuptiSubscribe", "cuptiSubscribe_v2"};
+static Subscribe *_Atomic found_by_dlsym[2];
+
+static CUptiResult forward(Subscribe *real, void *a, void *b, void *c, void *d) {
+  step_aside();
+  return real ? real(a, b, c, d) : CUPTI_ERROR_NOT_INITIALIZED;
+}
+
+#define SUBSCRIBE_HOOKS(version, symbol)                                                           \
+  EXPORTED CUptiResult linked_##version(void *a, void *b, void *c, void *d) __asm__(symbol);       \
+  CUptiResult linked_##version(void *a, void *b, void *c, void *d) {                               \
+    return forward((Subscribe *)lookup_next(symbol, __builtin_return_address(0)), a, b, c, d);     \
+  }                                                                                                \
+  static CUptiResult found_##version(void *a, void *b, void *c, void *d) {                         \
+    return forward(found_by_dlsym[version], a, b, c, d);                                           \
+  }
+SUBSCRIBE_HOOKS(0, "cuptiSubscribe")
+SUBSCRIBE_HOOKS(1, "cuptiSubscribe_v2")
+
+bool cupti_is_subscribe(const char *name) {
+  return !strcmp(name, subscribe_names[0]) || !strcmp(name, subscribe_names[1]);
+}
+
+void *cupti_subscribe_hook(const char *name, void *real) {
+  bool second = !strcmp(name, subscribe_names[1]);
+  found_by_dlsym[second] = (Subscribe *)real;
+  return (void *)(second ? found_1 : found_0);
+}

@@ -1,0 +1,114 @@
+#include "hook/lookup.h"
+
+#include "base/host_memory.h"
+#include "base/libc_dlsym.h"
+#include "hook/cupti.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+typedef void *Dlsym(void *, const char *);
+
+static size_t first_entry_from(const char *name) {
+  size_t low = 0, high = entry_count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (strcmp(entries[middle].symbol, name) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static bool is_ours(void *function) {
+  extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+      _etext[] __attribute__((visibility("hidden")));
+  return (const char *)function >= __ehdr_start && (const char *)function < _etext;
+}
+
+static void *in_scope_of(void *caller, const char *symbol) {
+  LoadedModule module;
+  void *scope = host_module_of((uintptr_t)caller, &module) && *module.path
+                    ? dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD)
+                    : NULL;
+  void *function = scope ? libc_dlsym(scope, symbol) : NULL;
+  if (scope) dlclose(scope);
+  return is_ours(function) ? NULL : function;
+}
+
+// RTLD_NEXT does not see a library that was opened with RTLD_LOCAL.
+void *lookup_next(const char *symbol, void *caller) {
+  void *function = libc_dlsym(RTLD_NEXT, symbol);
+  if (!function) function = in_scope_of(caller, symbol);
+  if (!function && driver_library()) function = libc_dlsym(driver_library(), symbol);
+  return function;
+}
+
+void *entry_link(size_t index, void *caller) {
+  int saved = errno;
+  void *real = entry_states[index].real[ROUTE_LINKED] = lookup_next(entries[index].symbol, caller);
+  dlerror();
+  errno = saved;
+  return real;
+}
+
+// A hook forwards to one function. A second of the same name is left as it is.
+static void *bind_hook(size_t index, Route route, void *function) {
+  void *bound = NULL;
+  driver_library(); // pins the driver, so that what we forward to stays loaded
+  bool fits = atomic_compare_exchange_strong(&entry_states[index].real[route], &bound, function) ||
+              bound == function;
+  return fits ? entry_hook(index, route) : function;
+}
+
+// A name stands for several variants. The one returned is recognised by its address, never guessed.
+void *lookup_hook_for(const char *name, void *function) {
+  void *library = driver_library();
+  size_t length = strlen(name), first = first_entry_from(name), end = first;
+  if (!length || !library || is_ours(function)) return function;
+  for (; end < entry_count && !strncmp(entries[end].symbol, name, length); end++)
+    if (!strcmp(entries[end].name, name) && libc_dlsym(library, entries[end].symbol) == function)
+      return bind_hook(end, ROUTE_PROC_ADDRESS, function);
+  dlerror();
+  Dl_info exported; // another interposer's function, under the variant's name
+  if (first == end || !dladdr(function, &exported) || exported.dli_saddr != function)
+    return function;
+  for (size_t i = first; i < end; i++)
+    if (!strcmp(entries[i].symbol, exported.dli_sname))
+      return bind_hook(i, ROUTE_PROC_ADDRESS, function);
+  return function;
+}
+
+static bool is_nvidia_internal(void *caller) {
+  LoadedModule module;
+  return host_module_of((uintptr_t)caller, &module) &&
+         (module_is(module.path, "libcuda.") || module_is(module.path, "libnvidia-"));
+}
+
+static bool answer(Dlsym *next, void *handle, const char *name, void *caller, void **result) {
+  size_t index = first_entry_from(name);
+  bool is_entry = index < entry_count && !strcmp(entries[index].symbol, name);
+  if (!is_entry && !cupti_is_subscribe(name)) return false;
+  bool by_scope = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
+  void *found = by_scope ? libc_dlsym(RTLD_DEFAULT, name) : next(handle, name);
+  if (is_ours(found) && !lookup_next(name, caller)) { // our export must not pass for a driver
+    *result = libc_dlsym(RTLD_NEXT, name);            // NULL, and sets dlerror
+    return true;
+  }
+  if (by_scope || !found || is_ours(found) || is_nvidia_internal(caller)) return false;
+  *result = is_entry ? bind_hook(index, ROUTE_DLSYM, found) : cupti_subscribe_hook(name, found);
+  dlerror();
+  return true;
+}
+
+// Called by dlsym.S. Returns the dlsym to jump to, or NULL when `result` holds the answer.
+RUNS_EARLY Dlsym *lookup_intercept(void *handle, const char *name, void *caller, void **result) {
+  static void *next_dlsym;
+  Dlsym *next = (Dlsym *)libc_next("dlsym", &next_dlsym);
+  if (!name || name[0] != 'c' || name[1] != 'u') return next;
+  int saved = errno;
+  bool answered = answer(next, handle, name, caller, result);
+  errno = saved;
+  return answered ? NULL : next;
+}

@@ -1,0 +1,160 @@
+// Copies and memsets of every shape, each turned into one or more Copy events.
+#include "base/options.h"
+#include "check/copy_check.h"
+#include "check/unwritten.h"
+#include "guard/patrol.h"
+#include "guard/zones.h"
+#include "hook/call.h"
+
+#include <stdlib.h>
+
+// With `count` 0 the copies could not be read, and anything may have been written.
+static void begin(Call *call, Copy *copies, size_t count) {
+  bool asynchronous = call->stream;
+  if (!asynchronous) call_use_stream(call, NULL);
+  call->copy.all = copies;
+  call->copy.count = count;
+  for (Copy *copy = copies; copy < copies + count; copy++) {
+    copy->asynchronous = asynchronous;
+    copy->stream = call->stream;
+    copy->site = call->site;
+    if (options.guard && zones_hide_overrun(copy)) {
+      call->refused = true;
+      call->status = CUDA_ERROR_INVALID_VALUE;
+    }
+  }
+  if (options.guard && !asynchronous && count && copies->to.side == SIDE_HOST)
+    patrol_before_wait(context_current(), call->stream, &call->site);
+  call_check_doom(call);
+}
+
+static void begin_one(Call *call, Copy copy) {
+  call->copy.one = copy;
+  begin(call, &call->copy.one, 1);
+}
+
+static void finish(Call *call) {
+  if (call->copy.all != &call->copy.one) free(call->copy.all);
+}
+
+static void succeeded(Call *call) {
+  const Copy *copies = call->copy.all;
+  if (!call->copy.count)
+    knowledge_doubt_everything();
+  else if (!copies->asynchronous || !driver_is_capturing(call->stream))
+    for (const Copy *copy = copies; copy < copies + call->copy.count; copy++) {
+      check_accepted_copy(copy);
+      check_unwritten_download(copy);
+      effects_of_copy(copy);
+    }
+  finish(call);
+}
+
+static void describe(const Call *call, Failure *failure) {
+  failure->copies = call->copy.all;
+  failure->copy_count = call->copy.count;
+}
+
+static void reported(Call *call, unsigned finding) {
+  for (size_t i = 0; i < call->copy.count; i++)
+    knowledge_missed_write(call->copy.all[i].to.address, finding);
+  finish(call);
+}
+
+#define COPY_ROLE(family, before)                                                                  \
+  { family, before, succeeded, NULL, describe, reported }
+
+static Copy linear(CopyEnd to, CopyEnd from, uint64_t size) {
+  return (Copy){.to = to, .from = from, .width = size, .height = 1, .depth = 1};
+}
+
+static CopyEnd end_at(const Call *call, size_t index, Side side) {
+  return (CopyEnd){.side = side, .address = ARGUMENT(call, index, uint64_t)};
+}
+
+// The letters of "cuMemcpyHtoD" give the sides.
+static Side side_in_name(const Call *call, size_t position) {
+  const char *letters = call->entry->name + strlen("cuMemcpy");
+  if (!letters[0] || letters[1] != 't') return SIDE_ANY;
+  return letters[position] == 'H' ? SIDE_HOST : SIDE_DEVICE;
+}
+
+static void before_copy(Call *call) {
+  begin_one(call, linear(end_at(call, 0, side_in_name(call, 3)),
+                         end_at(call, 1, side_in_name(call, 0)), ARGUMENT(call, 2, size_t)));
+}
+
+static void before_peer(Call *call) {
+  begin_one(call, linear(end_at(call, 0, SIDE_DEVICE), end_at(call, 2, SIDE_DEVICE),
+                         ARGUMENT(call, 4, size_t)));
+}
+
+static void before_from_array(Call *call) {
+  begin_one(call, linear(end_at(call, 0, side_in_name(call, 3)), (CopyEnd){0},
+                         ARGUMENT(call, 3, size_t)));
+}
+
+static void before_2d(Call *call) {
+  const CUDA_MEMCPY2D *p = ARGUMENT(call, 0, const CUDA_MEMCPY2D *);
+  begin_one(call, p ? copy_from_2d(p) : (Copy){0});
+}
+
+// CUDA_MEMCPY3D_PEER has the same layout, with contexts in the reserved members.
+static void before_3d(Call *call) {
+  const CUDA_MEMCPY3D *p = ARGUMENT(call, 0, const CUDA_MEMCPY3D *);
+  begin_one(call, p ? copy_from_3d(p) : (Copy){0});
+}
+
+static void before_batch(Call *call) {
+  const CUdeviceptr *to = ARGUMENT(call, 0, CUdeviceptr *),
+                    *from = ARGUMENT(call, 1, CUdeviceptr *);
+  const size_t *sizes = ARGUMENT(call, 2, size_t *), count = ARGUMENT(call, 3, size_t);
+  Copy *copies = to && from && sizes && count ? calloc(count, sizeof *copies) : NULL;
+  for (size_t i = 0; copies && i < count; i++) {
+    copies[i] = linear((CopyEnd){.side = SIDE_ANY, .address = to[i]},
+                       (CopyEnd){.side = SIDE_ANY, .address = from[i]}, sizes[i]);
+    copies[i].reads_source_later = true;
+  }
+  begin(call, copies, copies ? count : 0);
+}
+
+static void before_3d_batch(Call *call) {
+  Copy *copies = NULL;
+  size_t count = ARGUMENT(call, 0, size_t);
+#if CUDA_VERSION >= 12080
+  const CUDA_MEMCPY3D_BATCH_OP *operations = ARGUMENT(call, 1, CUDA_MEMCPY3D_BATCH_OP *);
+  copies = operations && count ? calloc(count, sizeof *copies) : NULL;
+  for (size_t i = 0; copies && i < count; i++)
+    copies[i] = copy_from_batch_operation(&operations[i]);
+#endif
+  begin(call, copies, copies ? count : 0);
+}
+
+static Copy memset_with(const Call *call, size_t value_index, uint64_t elements) {
+  Copy copy = linear(end_at(call, 0, SIDE_DEVICE), (CopyEnd){0}, 0);
+  copy.pattern_size = driver_parameters[call->entry->first_parameter + value_index].size;
+  memcpy(&copy.pattern, call->arguments[value_index], copy.pattern_size);
+  copy.width = elements * copy.pattern_size;
+  return copy;
+}
+
+static void before_memset(Call *call) {
+  begin_one(call, memset_with(call, 1, ARGUMENT(call, 2, size_t)));
+}
+
+static void before_memset_2d(Call *call) {
+  Copy copy = memset_with(call, 2, ARGUMENT(call, 3, size_t));
+  copy.to.pitch = ARGUMENT(call, 1, size_t);
+  copy.height = ARGUMENT(call, 4, size_t);
+  begin_one(call, copy);
+}
+
+const Role role_copy = COPY_ROLE(FAMILY_COPY, before_copy);
+const Role role_copy_peer = COPY_ROLE(FAMILY_COPY, before_peer);
+const Role role_copy_from_array = COPY_ROLE(FAMILY_COPY, before_from_array);
+const Role role_copy_2d = COPY_ROLE(FAMILY_COPY, before_2d);
+const Role role_copy_3d = COPY_ROLE(FAMILY_COPY, before_3d);
+const Role role_copy_batch = COPY_ROLE(FAMILY_COPY, before_batch);
+const Role role_copy_3d_batch = COPY_ROLE(FAMILY_COPY, before_3d_batch);
+const Role role_memset = COPY_ROLE(FAMILY_MEMSET, before_memset);
+const Role role_memset_2d = COPY_ROLE(FAMILY_MEMSET, before_memset_2d);

@@ -1,0 +1,60 @@
+// Calls that make or change an executable graph.
+#include "hook/call.h"
+#include "track/graphs.h"
+
+static void after_instantiate(Call *call) {
+  graph_instantiated(*ARGUMENT(call, 0, CUgraphExec *), ARGUMENT(call, 1, CUgraph), call->thread,
+                     false);
+}
+
+static void after_update(Call *call) {
+  graph_instantiated(ARGUMENT(call, 0, CUgraphExec), ARGUMENT(call, 1, CUgraph), call->thread,
+                     true);
+}
+
+static void set_node(const Call *call, const CUDA_KERNEL_NODE_PARAMS *kernel, const Copy *copy) {
+  graph_set_node(ARGUMENT(call, 0, CUgraphExec), ARGUMENT(call, 1, CUgraphNode), kernel, copy,
+                 call->thread);
+}
+
+static void set_copy(const Call *call, Copy copy) { set_node(call, NULL, &copy); }
+
+static void after_set_kernel(Call *call) {
+  set_node(call, ARGUMENT(call, 2, const CUDA_KERNEL_NODE_PARAMS *), NULL);
+}
+static void after_set_copy(Call *call) {
+  set_copy(call, copy_from_3d(ARGUMENT(call, 2, const CUDA_MEMCPY3D *)));
+}
+static void after_set_memset(Call *call) {
+  set_copy(call, copy_from_memset_node(ARGUMENT(call, 2, const CUDA_MEMSET_NODE_PARAMS *)));
+}
+static void after_set_opaque(Call *call) { set_node(call, NULL, NULL); }
+
+// The newer structs begin like the older ones.
+static void after_set_any(Call *call) {
+#if CUDA_VERSION >= 12020
+  const CUgraphNodeParams *p = ARGUMENT(call, 2, CUgraphNodeParams *);
+  if (p->type == CU_GRAPH_NODE_TYPE_KERNEL)
+    set_node(call, (const void *)&p->kernel, NULL);
+  else if (p->type == CU_GRAPH_NODE_TYPE_MEMCPY)
+    set_copy(call, copy_from_3d(&p->memcpy.copyParams));
+  else if (p->type == CU_GRAPH_NODE_TYPE_MEMSET)
+    set_copy(call, copy_from_memset_node((const void *)&p->memset));
+  else
+#endif
+    after_set_opaque(call);
+}
+
+static void after_enable(Call *call) {
+  graph_enable_node(ARGUMENT(call, 0, CUgraphExec), ARGUMENT(call, 1, CUgraphNode),
+                    ARGUMENT(call, 2, unsigned));
+}
+
+const Role role_graph_instantiate = {.succeeded = after_instantiate};
+const Role role_graph_update = {.succeeded = after_update};
+const Role role_graph_set_kernel = {.succeeded = after_set_kernel};
+const Role role_graph_set_copy = {.succeeded = after_set_copy};
+const Role role_graph_set_memset = {.succeeded = after_set_memset};
+const Role role_graph_set_any = {.succeeded = after_set_any};
+const Role role_graph_set_opaque = {.succeeded = after_set_opaque};
+const Role role_graph_enable = {.succeeded = after_enable};

@@ -1,0 +1,66 @@
+// Calls that tell of memory or pass it on. They must not show the guard's zones.
+#include "base/options.h"
+#include "guard/zones.h"
+#include "hook/call.h"
+#include "track/knowledge.h"
+
+static void before_export(Call *call) {
+  CUdeviceptr *address = &ARGUMENT(call, 1, CUdeviceptr);
+  Allocation allocation;
+  knowledge_mark(*address, MEMORY_SHARED);
+  if (!allocation_find(*address, &allocation) || !allocation.zones) return;
+  *address = zones_driver_address(&allocation);
+  static atomic_bool said;
+  if (!atomic_exchange(&said, true))
+    report_verbose(
+        "guarded memory is exported: the process that opens it must run under --guard too.");
+}
+
+const Role role_export = {.before = before_export};
+
+// Whoever asks for a buffer's extent or identity may be about to register it for RDMA.
+static bool reveal(uint64_t address, Allocation *allocation) {
+  knowledge_mark(address, MEMORY_SHARED);
+  return options.guard && allocation_find(address, allocation) && allocation->zones;
+}
+
+static void correct_range(Call *call) {
+  CUdeviceptr *start = ARGUMENT(call, 0, CUdeviceptr *);
+  size_t *size = ARGUMENT(call, 1, size_t *);
+  Allocation allocation;
+  if (!reveal(ARGUMENT(call, 2, CUdeviceptr), &allocation)) return;
+  if (start) *start = allocation.start;
+  if (size) *size = allocation.size;
+}
+
+static void correct_attribute(CUpointer_attribute attribute, void *answer, uint64_t address) {
+  Allocation allocation;
+  bool is_start = attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+       is_size = attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE;
+  bool identifies =
+      attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID || attribute == CU_POINTER_ATTRIBUTE_P2P_TOKENS;
+  if ((is_start || is_size || identifies) && reveal(address, &allocation) && !identifies)
+    *(uint64_t *)answer = is_start ? allocation.start : allocation.size;
+}
+
+static void correct_one(Call *call) {
+  correct_attribute(ARGUMENT(call, 1, CUpointer_attribute), ARGUMENT(call, 0, void *),
+                    ARGUMENT(call, 2, CUdeviceptr));
+}
+
+static void correct_all(Call *call) {
+  for (unsigned i = 0; i < ARGUMENT(call, 0, unsigned); i++)
+    correct_attribute(ARGUMENT(call, 1, CUpointer_attribute *)[i], ARGUMENT(call, 2, void **)[i],
+                      ARGUMENT(call, 3, CUdeviceptr));
+}
+
+const Role role_address_range = {.succeeded = correct_range};
+const Role role_pointer_attribute = {.succeeded = correct_one};
+const Role role_pointer_attributes = {.succeeded = correct_all};
+
+// Reading it in place would now pull its pages back to the host.
+static void note_prefetch(Call *call) {
+  knowledge_mark(ARGUMENT(call, 0, CUdeviceptr), MEMORY_LAUNCHED);
+}
+
+const Role role_prefetch = {.succeeded = note_prefetch};

@@ -1,0 +1,194 @@
+// Launches of kernels and graphs, and waits for them.
+#include "base/allowance.h"
+#include "base/options.h"
+#include "check/fault.h"
+#include "check/graph_check.h"
+#include "check/launch_check.h"
+#include "check/status.h"
+#include "guard/patrol.h"
+#include "hook/call.h"
+#include "track/knowledge.h"
+#include "track/python.h"
+#include "track/replay.h"
+
+// In microseconds. Reading Python's stack is slow, so only a kernel's first launches get it.
+static Allowance python_time = {.start = 10000, .most_saved = 2000, .ns_a_unit = 500000};
+
+static const char *python_line_if_affordable(const Kernel *kernel) {
+  if (options.sync || (kernel && kernel->traced)) return python_line();
+  if (!kernel || kernel->launches > 2 || !allowance_open(&python_time)) return NULL;
+  uint64_t start = clock_ns();
+  const char *line = python_line();
+  allowance_spend(&python_time, (clock_ns() - start) / 1000);
+  return line;
+}
+
+// False when the launch is not followed any further.
+static bool start(Call *call, void *handle) {
+  LaunchCall *state = &call->launch;
+  Launch *launch = &state->launch;
+  launch->stream = call->stream;
+  launch->site = call->site;
+  launch->context = context_current();
+  launch->generation = generation_now();
+  launch->number = count_up(&call->thread->launches);
+  state->tracked = false;
+  state->blame = 0;
+  // A destroyed stream must crash the program's call, not a question of ours.
+  if (!launch->context || call->cause) return false;
+  launch->kernel = kernel_for_launch(handle, launch->context);
+  if ((state->captured = driver_is_capturing(launch->stream))) {
+    if (launch->kernel) launch->kernel->capture_stack = call->site.stack;
+    return false;
+  }
+  if (launch->kernel) kernel_count_launch(launch->kernel);
+  launch->python_line = python_line_if_affordable(launch->kernel);
+  return state->tracked = true;
+}
+
+static SeenLaunch *seen_slot(const Call *call) {
+  return &call->thread->seen[call->launch.signature % SEEN_LAUNCHES];
+}
+
+static void before_kernel(Call *call, void *handle, void **parameters, void **extra) {
+  LaunchCall *state = &call->launch;
+  Launch *launch = &state->launch;
+  if (!start(call, handle)) return;
+  launch_gather_arguments(launch, parameters, extra, call->thread->arguments);
+  state->signature = launch_signature(launch);
+  const SeenLaunch *seen = seen_slot(call);
+  Reported earlier;
+  if (!(state->is_repeat = seen->signature == state->signature)) {
+    call_check_doom(call);
+    state->blame = check_launch(launch, &state->writes);
+  } else if (seen->finding_key) {
+    report_repeat(seen->finding_key, &earlier);
+  }
+  if (state->blame) {
+    launch->kernel->blame_key = state->blame;
+    launch->kernel->blame_stack = launch->site.stack;
+  }
+  progress_before_launch(launch, call->thread);
+}
+
+static void follow_up(Call *call) {
+  Launch *launch = &call->launch.launch;
+  progress_after_launch(launch);
+  launch_log_add(call->thread, launch);
+  if (options.guard) patrol_after_launch(launch);
+  if (!options.sync) return;
+  Wait wait;
+  progress_before_wait(&wait, launch->context, launch->stream, call->thread);
+  CUstreamCaptureMode mode = driver_relax_capture();
+  CUresult status = ASK(stream_wait, launch->stream);
+  driver_restore_capture(mode);
+  // A fault is sticky, so the program still gets it from its next call.
+  if (status == CUDA_SUCCESS)
+    progress_after_wait(&wait);
+  else if (status_fault_meaning(status))
+    check_fault(status, NULL);
+}
+
+static void after_kernel(Call *call) {
+  LaunchCall *state = &call->launch;
+  if (!state->tracked) {
+    if (!state->launch.context) knowledge_doubt_everything();
+    return;
+  }
+  if (!state->is_repeat) {
+    effects_of_launch(&state->launch, &state->writes);
+    *seen_slot(call) = (SeenLaunch){state->signature, state->blame};
+  }
+  follow_up(call);
+}
+
+static void describe(const Call *call, Failure *failure) {
+  if (call->launch.launch.context && !call->launch.launch.graph)
+    failure->launch = &call->launch.launch;
+}
+
+static void reported(Call *call, unsigned finding) {
+  if (call->launch.tracked) effects_of_failed_launch(&call->launch.launch, finding);
+}
+
+// cuLaunchCooperativeKernel has the same arguments, less `extra`.
+static void before_plain(Call *call) {
+  Launch *launch = &call->launch.launch;
+  *launch = (Launch){.shape.dynamic_shared = ARGUMENT(call, 7, unsigned),
+                     .cooperative = call->entry->parameter_count == 10};
+  for (int i = 0; i < 3; i++) {
+    launch->shape.grid[i] = ARGUMENT(call, 1 + i, unsigned);
+    launch->shape.block[i] = ARGUMENT(call, 4 + i, unsigned);
+  }
+  before_kernel(call, ARGUMENT(call, 0, void *), ARGUMENT(call, 9, void **),
+                launch->cooperative ? NULL : ARGUMENT(call, 10, void **));
+}
+
+static void read_attribute(Launch *launch, const CUlaunchAttribute *attribute) {
+  const CUlaunchAttributeValue *value = &attribute->value;
+  if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) launch->cooperative = value->cooperative;
+  if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+    memcpy(launch->shape.cluster, &value->clusterDim, sizeof launch->shape.cluster);
+  if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+    launch->overlaps_previous = value->programmaticStreamSerializationAllowed;
+}
+
+static void before_extended(Call *call) {
+  const CUlaunchConfig *config = ARGUMENT(call, 0, const CUlaunchConfig *);
+  Launch *launch = &call->launch.launch;
+  *launch = (Launch){0};
+  call->launch.tracked = false;
+  if (!config) return;
+  launch->shape = (LaunchShape){.grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                                .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+                                .dynamic_shared = config->sharedMemBytes};
+  for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
+    read_attribute(launch, &config->attrs[i]);
+  call_use_stream(call, config->hStream);
+  before_kernel(call, ARGUMENT(call, 1, void *), ARGUMENT(call, 2, void **),
+                ARGUMENT(call, 3, void **));
+}
+
+const Role role_launch = {FAMILY_LAUNCH, before_plain, after_kernel, NULL, describe, reported};
+const Role role_launch_extended = {FAMILY_LAUNCH, before_extended, after_kernel,
+                                   NULL,          describe,        reported};
+
+// The nodes' order is not known, so what any of them writes is in doubt before any is checked.
+static void before_graph(Call *call) {
+  Launch *launch = &call->launch.launch;
+  *launch = (Launch){.graph = ARGUMENT(call, 0, CUgraphExec)};
+  bool followed = start(call, NULL);
+  Graph *graph = followed ? graph_acquire(launch->graph) : NULL;
+  replay_apply_effects(graph);
+  if (graph && replay_needs_check(graph)) check_graph(graph, launch);
+  graph_release(graph);
+  if (followed) progress_before_launch(launch, call->thread);
+}
+
+static void after_graph(Call *call) {
+  if (call->launch.tracked) follow_up(call);
+}
+
+const Role role_graph_launch = {FAMILY_LAUNCH, .before = before_graph, .succeeded = after_graph};
+
+static void before_wait(Call *call) {
+  bool names_context =
+      !call->stream && call->entry->parameter_count && ARGUMENT(call, 0, CUcontext);
+  Context *current = context_current(),
+          *context = names_context ? context_find(ARGUMENT(call, 0, CUcontext)) : current;
+  if (options.guard && !call->cause && context == current)
+    patrol_before_wait(context, call->stream ? call->stream : CU_STREAM_LEGACY, &call->site);
+  progress_before_wait(&call->wait, context, call->stream, call->thread);
+}
+
+static void after_wait(Call *call) { progress_after_wait(&call->wait); }
+
+const Role role_wait = {FAMILY_WAIT, .before = before_wait, .succeeded = after_wait};
+
+static void doubt_host_memory(Call *call) { (void)call, knowledge_doubt_host_memory(); }
+static void doubt_everything(Call *call) { (void)call, knowledge_doubt_everything(); }
+static void doubt_order(Call *call) { (void)call, knowledge_doubt_order(); }
+
+const Role role_host_function = {.before = doubt_host_memory};
+const Role role_unknown_writer = {.succeeded = doubt_everything};
+const Role role_gate = {.before = doubt_order};

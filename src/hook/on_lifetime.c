@@ -1,0 +1,76 @@
+// Calls that start the driver, and that end handles and contexts.
+#include "hook/call.h"
+#include "hook/lookup.h"
+#include "hook/session.h"
+#include "track/graphs.h"
+
+static void after_init(Call *call) { (void)call, session_start(); }
+
+const Role role_init = {.succeeded = after_init};
+
+static void after_proc_address(Call *call) {
+  const char *name = ARGUMENT(call, 0, const char *);
+  void **function = ARGUMENT(call, 1, void **);
+  if (name && function && *function) *function = lookup_hook_for(name, *function);
+}
+
+const Role role_proc_address = {.succeeded = after_proc_address};
+
+// With a stack, a call is listed among those that led up to a failure.
+static void take_stack(Call *call) { call->site.stack = stack_capture(); }
+
+const Role role_notable = {.before = take_stack};
+
+static HandleKind kind_destroyed(const Call *call) {
+  return driver_parameters[call->entry->first_parameter].handle;
+}
+
+// Before the real call, since another thread can be given the same handle at once.
+static void before_destroy(Call *call) {
+  void *handle = ARGUMENT(call, 0, void *);
+  HandleKind kind = kind_destroyed(call);
+  StackId earlier;
+  take_stack(call);
+  if (!(call->was_live = handle_state(kind, handle, &earlier) == HANDLE_LIVE)) return;
+  handle_destroyed(kind, handle, call->site.stack);
+  if (kind == HANDLE_GRAPH_EXEC) graph_destroyed(handle);
+  Context *context = kind == HANDLE_STREAM && (uintptr_t)handle > (uintptr_t)CU_STREAM_PER_THREAD
+                         ? context_current()
+                         : NULL;
+  if (context) context_forget_stream(context, handle);
+}
+
+static bool undo_destroy(Call *call) {
+  if (call->was_live) handle_created(kind_destroyed(call), ARGUMENT(call, 0, void *));
+  return false;
+}
+
+const Role role_destroy = {.before = before_destroy, .failed = undo_destroy};
+
+static void after_retain(Call *call) {
+  context_set_primary(ARGUMENT(call, 1, CUdevice), *ARGUMENT(call, 0, CUcontext *));
+}
+
+static void end_context(Call *call) {
+  if (!call->context) return;
+  take_stack(call);
+  call->context->ended = true;
+  allocations_end_context(call->context, &call->site);
+}
+
+static void find_primary(Call *call) {
+  call->context = context_primary(ARGUMENT(call, 0, CUdevice));
+}
+static void find_named(Call *call) { call->context = context_find(ARGUMENT(call, 0, CUcontext)); }
+
+static void end_context_if_last(Call *call) {
+  unsigned flags;
+  int active = 1;
+  if (call->context) (void)ASK(primary_state, ARGUMENT(call, 0, CUdevice), &flags, &active);
+  if (!active) end_context(call);
+}
+
+const Role role_retain_context = {.succeeded = after_retain};
+const Role role_release_context = {.before = find_primary, .succeeded = end_context_if_last};
+const Role role_reset_context = {.before = find_primary, .succeeded = end_context};
+const Role role_destroy_context = {.before = find_named, .succeeded = end_context};

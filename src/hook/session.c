@@ -1,0 +1,111 @@
+#include "hook/session.h"
+
+#include "base/options.h"
+#include "check/api_error.h"
+#include "check/leak.h"
+#include "guard/patrol.h"
+#include "hook/call.h"
+#include "hook/crash.h"
+#include "hook/cupti.h"
+#include "track/coverage.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_LISTED_DEVICES = 64 };
+
+bool session_is_forked;
+static atomic_bool opened, started;
+
+static void reset_after_fork(void) {
+  report_reset_after_fork();
+  threads_reset_after_fork();
+  if (!started) return;
+  session_is_forked = true;
+  allocations_reset_after_fork();
+  failures_reset_after_fork();
+}
+
+static void open_once(void) {
+  report_open();
+  driver_bind();
+  pthread_atfork(NULL, NULL, reset_after_fork);
+  opened = true;
+}
+
+void session_open(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (!opened) pthread_once(&once, open_once);
+}
+
+// The driver follows each reason with a line that only repeats the status.
+static void note_driver_message(void *unused, int level, char *message, size_t length) {
+  (void)unused, (void)level;
+  Thread *thread =
+      call_is_in_driver() || (!inside_cuwhy && runtime_call.name) ? thread_self() : NULL;
+  if (!thread || !strncmp(message, "Returning ", 10) || !strncmp(message, "Sticky error", 12))
+    return;
+  snprintf(thread->driver_message, sizeof thread->driver_message, "%.*s", (int)length, message);
+  thread->driver_message[strcspn(thread->driver_message, "\n")] = '\0';
+}
+
+static void describe_device(CUdevice device, DeviceRecord *record) {
+  CUuuid uuid = {0};
+  (void)ASK(device_name, record->name, sizeof record->name - 1, device);
+  char *text = ASK(device_uuid, &uuid, device) == CUDA_SUCCESS ? stpcpy(record->uuid, "GPU") : NULL;
+  for (int i = 0; text && i < 16; i++)
+    text += sprintf(text, "%s%02x", !i || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+                    (unsigned char)uuid.bytes[i]);
+  record->sm = driver_device_sm(device);
+  record->pageable_access =
+      driver_device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+}
+
+void session_start(void) {
+  int count = 0;
+  if (started || ASK(device_count, &count) != CUDA_SUCCESS || atomic_exchange(&started, true))
+    return;
+  void *listener;
+  (void)ASK(register_log, note_driver_message, NULL, &listener);
+  crash_watch();
+  static DeviceRecord devices[MOST_LISTED_DEVICES];
+  StartRecord start = {.devices = devices, .cupti = cupti_start()};
+  (void)ASK(version, &start.driver_version);
+  for (; (int)start.device_count < count && start.device_count < MOST_LISTED_DEVICES;
+       start.device_count++)
+    describe_device((CUdevice)start.device_count, &devices[start.device_count]);
+  report_start(&start);
+}
+
+void session_summarize(void) {
+  Coverage coverage = coverage_now();
+  if (coverage.calls || !session_is_forked) report_summary(&coverage);
+}
+
+// A runtime that finds no driver calls nothing that we hook, but leaves the loader's error unread.
+static bool report_if_driver_was_missing(void) {
+  const char *error = dlerror();
+  char *reason = error && !strncmp(error, "libcuda.so", 10) ? strdup(error) : NULL;
+  if (!reason) return false;
+  report_open();
+  report_missing_driver(reason);
+  free(reason);
+  return true;
+}
+
+static void at_exit(int status, void *unused) {
+  (void)unused;
+  if (lock_held_here() || (!opened && !report_if_driver_was_missing())) return;
+  inside_cuwhy = driver_off_limits = true;
+  if (!session_is_forked) {
+    if (options.guard) patrol_collect();
+    check_leaks();
+  }
+  session_summarize();
+  int wanted = report_exit_status(status);
+  if (wanted != status) exit(wanted); // glibc goes on with the remaining handlers and flushes
+}
+
+// Registered this early, the handler runs after the program's own and after all destructors.
+__attribute__((constructor)) static void watch_exit(void) { on_exit(at_exit, NULL); }
