@@ -138,6 +138,7 @@ typedef struct Block {
   uint32_t next[2]; // when the condition is false and true
   uint32_t latch;   // of a header, or 0
   bool is_latch;
+  bool can_end;             // some path leads from it to the kernel's end
   uint32_t rank, dominated; // in a preorder of the dominator tree, and the size of its subtree
 } Block;
 

@@ -134,6 +134,17 @@ static void rank_dominator_tree(Graph *graph) {
   }
 }
 
+static void mark_ways_to_end(Graph *graph) {
+  Node *nodes = graph->nodes;
+  uint32_t depth = 0;
+  nodes[graph->stack[depth++] = graph->count - 1].block.can_end = true;
+  while (depth)
+    for (uint32_t edge = nodes[graph->stack[--depth]].first_in; edge != NONE;
+         edge = next_edge(graph, edge))
+      if (!nodes[edge / 2].block.can_end)
+        nodes[graph->stack[depth++] = edge / 2].block.can_end = true;
+}
+
 static uint32_t outermost(Node *nodes, uint32_t index) {
   while (nodes[index].outermost != index)
     index = nodes[index].outermost = nodes[nodes[index].outermost].outermost;
@@ -183,14 +194,17 @@ static void write_blocks(const Graph *graph, Block *blocks) {
     }
     if (node->extent == 1) continue;
     block->latch = last_place(node);
-    blocks[block->latch] =
-        (Block){.next = {node->place, node->place}, .is_latch = true, .rank = block->rank};
+    blocks[block->latch] = (Block){.next = {node->place, node->place},
+                                   .is_latch = true,
+                                   .can_end = block->can_end,
+                                   .rank = block->rank};
   }
 }
 
 static const char *lay_out(PtxKernel *kernel, Graph *graph) {
   if (!find_dominators(graph)) return TOO_LARGE;
   rank_dominator_tree(graph);
+  mark_ways_to_end(graph);
   uint32_t count = place_nodes(graph), size = 0;
   if (count > MOST_BLOCKS) return TOO_LARGE;
   kernel->blocks.at = calloc(count, sizeof(Block));

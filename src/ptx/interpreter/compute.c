@@ -68,8 +68,9 @@ static bool symbolic_bits_hold(const Stage *stage, const Instruction *instructio
   case OP_ADD: return !is_symbolic(a) || !is_symbolic(b);
   case OP_SUBTRACT: return is_pair || !is_symbolic(b);
   case OP_OR: return b->bits < alignment;
-  case OP_AND: return ~b->bits < alignment;
-  case OP_COMPARE: return is_pair || is_exactly(b, 0, 64);
+  case OP_AND: return ~b->bits < alignment || b->bits < alignment;
+  case OP_COMPARE:
+    return is_pair || (a->space == SPACE_LOCAL && a->is_cast && is_exactly(b, 0, 64));
   default: return false;
   }
 }
@@ -122,6 +123,12 @@ static Value in_space(const Value *address, Space space) {
   return is_sure ? exact_value(address->space == space, 1) : unknown_value(1);
 }
 
+// A shared address fits in 32 bits.
+static bool keeps_shared_address(const Instruction *instruction) {
+  return instruction->op == OP_MOVE ? instruction->width == 32
+                                    : instruction->op == OP_CONVERT && instruction->mode == 32;
+}
+
 Value computed_value(Stage *stage, const Instruction *instruction) {
   unsigned width = instruction->width, count = source_count(instruction->op);
   if (instruction->op == OP_UNKNOWN || instruction->op == OP_REAL) return unknown_value(width);
@@ -130,6 +137,7 @@ Value computed_value(Stage *stage, const Instruction *instruction) {
   sources[1] = unknown_value(64);
   for (unsigned index = 1; index < count; index++)
     sources[index] = operand_value(stage, instruction->sources[index]);
+  if (sources[0].space == SPACE_SHARED && keeps_shared_address(instruction)) return sources[0];
   switch (instruction->op) {
   case OP_MOVE: return narrowed(sources[0], width);
   case OP_SELECT: return selected(stage, sources, width);

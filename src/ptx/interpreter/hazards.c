@@ -93,19 +93,13 @@ static bool member_overlaps(const Write *write, uint64_t root, const Loaded *loa
   return gap < (int64_t)write->size || gap + load->size > stride;
 }
 
-// No compiler lets a store of floats change a pointer.
-static bool types_differ(const Write *write, const Loaded *load) {
-  return write->is_real && load->size == 8;
-}
-
 static bool direct_write_overlaps(const Hazards *hazards, const Write *write, bool is_own,
                                   const Loaded *load) {
-  // An array inside each element hides which member is written, and only its type is left to go by.
-  if (write->stride && write->stride <= write->size) {
-    bool would_race = !is_own && !hazards->has_synchronized;
-    if (types_differ(write, load) || (would_race && (write->is_real || write->size != load->size)))
-      return false;
-  }
+  // An array inside each element hides which member is written. Then a store of another type is
+  // let off, if only a data race could bring it to this load.
+  bool hides_member = write->stride && write->stride <= 4 * write->size;
+  bool would_race = !is_own && !hazards->has_synchronized;
+  if (hides_member && would_race && (write->is_real || write->size != load->size)) return false;
   if (hazards->root_count > MOST_WRITTEN_ROOTS) return true;
   for (const WrittenRoot *root = hazards->roots; root < hazards->roots + hazards->root_count;
        root++)
@@ -117,7 +111,7 @@ static bool direct_write_overlaps(const Hazards *hazards, const Write *write, bo
 
 static bool indirect_write_overlaps(const Hazards *hazards, const Write *write, uint32_t index,
                                     const Loaded *load) {
-  if (!(write->roots & ROOT_LOADED) || types_differ(write, load)) return false;
+  if (!(write->roots & ROOT_LOADED)) return false;
   if (hazards->has_synchronized && write->is_published) return true;
   return hazards->executed >> index & 1 && load->address < hazards->reached[index].high &&
          load->address + load->size > hazards->reached[index].low;
@@ -130,6 +124,7 @@ bool kernel_may_overwrite(Stage *stage, const Value *address, Extent allocation,
   if (!hazards->roots_are_listed) list_roots(stage);
   for (uint32_t index = 0; index < stage->kernel->writes.count; index++) {
     const Write *write = &stage->kernel->writes.at[index];
+    if (write->is_real && size == 8) continue; // floats are not stored over pointers
     if (indirect_write_overlaps(hazards, write, index, &load) ||
         direct_write_overlaps(hazards, write, hazards->executed >> index & 1, &load))
       return true;

@@ -12,8 +12,7 @@ static Value load_argument(const Stage *stage, const Value *address, unsigned si
   const PtxKernel *kernel = stage->kernel;
   Parameter parameter = kernel->parameters.at[kernel->symbols.at[address->base].parameter];
   uint64_t offset = address->bits - SYMBOL_ADDRESS;
-  if (offset >= parameter.size || offset + size > parameter.size ||
-      parameter.offset + offset + size > stage->shape->argument_bytes)
+  if (offset >= parameter.size || parameter.offset + offset + size > stage->shape->argument_bytes)
     return unknown_value(size * 8);
   Value value = {.grade = address->grade, .width = size * 8};
   memcpy(&value.bits, stage->shape->arguments + parameter.offset + offset, size);
@@ -77,7 +76,7 @@ Value loaded_value(Stage *stage, const Instruction *load) {
   if (address.space == SPACE_LOCAL) return frame_load(stage, &address, size);
   if (address.space == SPACE_CONSTANT && has_bits(&address))
     address = in_constant_bank(stage, &address);
-  if (!has_bits(&address)) return unknown_value(load->width);
+  if (!has_bits(&address) || address.space == SPACE_SHARED) return unknown_value(load->width);
   if (!is_symbolic(&address))
     columns_note_load(stage, load, &address, extent_around(stage, &address));
   if (address.slope) return unknown_value(load->width);

@@ -4,9 +4,9 @@
 static Value symbol_value(Stage *stage, uint32_t index) {
   Space space = stage->kernel->symbols.at[index].space;
   if (space == SPACE_GLOBAL) return variable_pointer(stage, index);
-  Value value = space == SPACE_SHARED ? unknown_value(64) : exact_value(SYMBOL_ADDRESS, 64);
+  Value value = exact_value(SYMBOL_ADDRESS, 64);
   value.space = space;
-  value.base = space == SPACE_SHARED ? 0 : index;
+  value.base = index;
   return value;
 }
 

@@ -43,6 +43,8 @@ static void sweep_block(Stage *stage, uint32_t index) {
     loop_begin(stage, sweep->block->latch);
   execute_block(stage, index);
   enqueue_successors(stage, sweep->block);
+  // An arm that never comes back is as good as one that ends the thread.
+  if (sweep->origin->can_end && !sweep->block->can_end) enqueue(stage, end_block(stage), 0);
 }
 
 uint32_t sweep_from(Stage *stage, uint32_t origin) {

@@ -66,30 +66,55 @@ static void perform_corners(Stage *stage) {
   }
 }
 
-static bool follows(Stage *stage, ThreadId thread, Path *path, uint32_t length) {
-  stage->path = path;
-  stage->match_length = length;
-  return may_search(stage) && run_thread(stage, thread, PURPOSE_MATCH);
+// A search among the threads whose first `length` decisions are those of `path`.
+typedef struct Climb {
+  Path *path;
+  uint32_t length;
+  bool upwards;
+  ThreadId at;
+} Climb;
+
+static uint32_t room_to_move(const Stage *stage, const Climb *climb, size_t coordinate) {
+  uint32_t at = climb->at.at[coordinate];
+  return climb->upwards ? stage->sizes.at[coordinate] - 1 - at : at;
 }
 
-// Moves each coordinate as far as the thread still starts like `path`. Performs the thread that is
-// reached, and those just beyond it.
-static void climb(Stage *stage, Path *path, uint32_t length, bool upwards) {
-  ThreadId inside = path->thread, outside = inside;
-  for (size_t coordinate = 0; coordinate < COORDINATES; coordinate++) {
-    uint32_t *in = &inside.at[coordinate], *out = &outside.at[coordinate];
-    *out = upwards ? stage->sizes.at[coordinate] - 1 : 0;
-    if (*in == *out || follows(stage, with_coordinate(inside, coordinate, *out), path, length))
-      *in = *out;
-    while ((upwards ? *out - *in : *in - *out) > 1) {
-      uint32_t between = ((uint64_t)*in + *out) / 2;
-      *(follows(stage, with_coordinate(inside, coordinate, between), path, length) ? in : out) =
-          between;
-    }
+static ThreadId moved(const Climb *climb, size_t coordinate, uint32_t distance) {
+  uint32_t at = climb->at.at[coordinate];
+  return with_coordinate(climb->at, coordinate, climb->upwards ? at + distance : at - distance);
+}
+
+static bool move_if_alike(Stage *stage, Climb *climb, ThreadId thread) {
+  stage->path = climb->path;
+  stage->match_length = climb->length;
+  bool is_alike = may_search(stage) && run_thread(stage, thread, PURPOSE_MATCH);
+  if (is_alike) climb->at = thread;
+  return is_alike;
+}
+
+// Steps are powers of two, which keeps a thread in its lane for as long as possible.
+static void climb_coordinate(Stage *stage, Climb *climb, size_t coordinate) {
+  uint32_t room = room_to_move(stage, climb, coordinate);
+  if (!room || move_if_alike(stage, climb, moved(climb, coordinate, room))) return;
+  for (uint32_t step = 1u << (31 - __builtin_clz(room)); step; step /= 2)
+    if (step < room_to_move(stage, climb, coordinate))
+      move_if_alike(stage, climb, moved(climb, coordinate, step));
+}
+
+// Performs the last thread of the group, and those just beyond it.
+static void climb_to_edge(Stage *stage, Climb climb) {
+  for (size_t block = 0; block < COORDINATES; block += 2) {
+    climb_coordinate(stage, &climb, block);
+    // The group may end early in the next block.
+    uint32_t near_end = climb.upwards ? 0 : stage->sizes.at[block + 1] - 1;
+    if (room_to_move(stage, &climb, block) && climb.at.at[block + 1] != near_end)
+      move_if_alike(stage, &climb, with_coordinate(moved(&climb, block, 1), block + 1, near_end));
+    climb_coordinate(stage, &climb, block + 1);
   }
-  perform_thread(stage, inside);
+  perform_thread(stage, climb.at);
   for (size_t coordinate = COORDINATES; coordinate-- && may_search(stage);)
-    perform_thread(stage, with_coordinate(inside, coordinate, outside.at[coordinate]));
+    if (room_to_move(stage, &climb, coordinate))
+      perform_thread(stage, moved(&climb, coordinate, 1));
 }
 
 static uint64_t hash_of_start(const Path *path, uint32_t length) {
@@ -128,7 +153,7 @@ void perform_edge_threads(Stage *stage) {
     Path *path = next_fork(stage, &climbs, &length);
     if (!path) break;
     climbs.done[climbs.count++] = hash_of_start(path, length);
-    climb(stage, path, length, true);
-    climb(stage, path, length, false);
+    climb_to_edge(stage, (Climb){path, length, true, path->thread});
+    climb_to_edge(stage, (Climb){path, length, false, path->thread});
   }
 }

@@ -56,6 +56,7 @@ static void emit_loads(Parser *parser, const Transfer *transfer, const Argument 
     Instruction *load = emit_lane(parser, OP_LOAD, transfer, lane);
     load->target = loaded[lane];
     load->is_racy = is_racy;
+    load->is_real &= transfer->lanes == 1; // programs copy any bytes as float4
   }
   for (unsigned lane = 0; lane < transfer->lanes && !is_direct; lane++)
     if (to->count == transfer->lanes)
