@@ -1,0 +1,62 @@
+if not nvcc.found()
+  subdir_done()
+endif
+
+has_sm_120 = run_command(nvcc, '--list-gpu-arch', check: true).stdout().contains('compute_120')
+ptx_builds = {
+  'plain': ['-lineinfo', '-arch=compute_75'],
+  'debug': ['-G', '-arch=compute_80'],
+  'newest': ['-lineinfo', '-O3', has_sm_120 ? '-arch=compute_120' : '-arch=compute_90'],
+}
+compile_cuda = [nvcc, '-w', '-I', meson.current_source_dir(), '@INPUT@', '-o', '@OUTPUT@']
+oracle_headers = files('oracle.cuh', 'oracle.h')
+
+generated_kernels = custom_target(input: 'generate_kernels.py', output: 'generated.cu',
+                                  command: [python, '@INPUT@', '1', '40', '@OUTPUT@'])
+oracle = custom_target(input: generated_kernels, output: 'oracle', depend_files: oracle_headers,
+                       command: [compile_cuda, '-gencode', 'arch=compute_75,code=compute_75'])
+
+# For each test program, what it is given.
+ptx_inputs = {'handwritten': files('handwritten.ptx')}
+foreach topic, source : {'bounds': 'bounds.cu', 'pointers': 'pointers.cu',
+                         'generated': generated_kernels}
+  builds = []
+  foreach name, flags : ptx_builds
+    builds += custom_target(input: source, output: '@0@-@1@.ptx'.format(topic, name),
+                            depend_files: oracle_headers, command: [compile_cuda, '-ptx', flags])
+  endforeach
+  ptx_inputs += {topic: builds}
+endforeach
+
+images = []
+foreach image : [
+  ['resources.cu', '75.cubin', ['-cubin', '-arch=sm_75']],
+  ['resources.cu', '90.cubin', ['-cubin', '-arch=sm_90']],
+  ['resources.cu', 'packed.fatbin', ['-fatbin', '-arch=sm_90', '-Xfatbin=-compress-all']],
+  ['resources.cu', 'lz4.fatbin', ['-fatbin', '-arch=sm_90', '-Xfatbin=-compress-all',
+                                  has_sm_120 ? '--compress-mode=speed' : []]],
+  ['resources.cu', 'plain.fatbin', ['-fatbin', '-arch=sm_90', '--no-compress']],
+  ['resources.cu', 'mixed.fatbin', ['-fatbin', '-gencode=arch=compute_75,code=[sm_80,compute_75]',
+                                    '-gencode=arch=compute_90a,code=sm_90a']],
+  ['resources.cu', 'no_ptx.fatbin', ['-fatbin', '-gencode=arch=compute_90,code=sm_90']],
+  ['linked_caller.cu', 'caller.fatbin', ['-fatbin', '-rdc=true', '-arch=sm_90']],
+  ['linked_callee.cu', 'callee.fatbin', ['-fatbin', '-rdc=true', '-arch=sm_90']],
+]
+  images += custom_target(input: image[0], output: image[1], command: [compile_cuda, image[2]])
+endforeach
+ptx_inputs += {'image': images + files('handwritten.ptx')}
+
+ptx_test_dep = declare_dependency(sources: files('mock.c', '../../fuzz/exercise.c'),
+                                  dependencies: ptx_dep)
+foreach topic : ['bounds', 'pointers', 'handwritten', 'image']
+  unit_tests += {'ptx_' + topic: {'sources': files('test_@0@.c'.format(topic)),
+                                  'dependencies': [ptx_test_dep], 'args': ptx_inputs[topic]}}
+endforeach
+
+# The second is skipped without a GPU.
+against_oracle = executable('test_ptx_generated', 'test_generated.c', include_directories: '..',
+                            dependencies: [cmocka, ptx_test_dep])
+foreach where : ['host', 'gpu']
+  test('ptx_generated_on_' + where, against_oracle, args: [oracle, where, ptx_inputs['generated']],
+       suite: 'unit', timeout: 300)
+endforeach

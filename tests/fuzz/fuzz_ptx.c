@@ -1,0 +1,6 @@
+#include "exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+  exercise_ptx(bytes, size);
+  return 0;
+}

@@ -1,0 +1,1 @@
+__device__ void clear(int *at) { *at = 0; }
