@@ -1,0 +1,143 @@
+// The benchmark's workloads. `workloads SCALE NAME...` prints "NAME MICROSECONDS" for each: the time
+// of one operation. SCALE divides the counts, for tools that are very slow.
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+#include <sys/resource.h>
+#include <thread>
+#include <vector>
+
+static int scale = 1;
+
+__global__ void tiny(float *out, const float *in, int n) {
+  if (threadIdx.x < n) out[threadIdx.x] = in[threadIdx.x] + 1;
+}
+
+__global__ void stencil(float *out, const float *in, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i > 0 && i < n - 1) out[i] = (in[i - 1] + in[i] + in[i + 1]) / 3;
+}
+
+static void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  fprintf(stderr, "%s\n", cudaGetErrorString(status));
+  exit(1);
+}
+
+static float *zeros(size_t count) {
+  float *buffer;
+  check(cudaMalloc(&buffer, count * sizeof(float)));
+  check(cudaMemset(buffer, 0, count * sizeof(float)));
+  return buffer;
+}
+
+// The median of five batches, after one operation to warm up.
+template <class Operation> static double timed(int count, Operation operation) {
+  int batch = std::max(count / scale / 5, 1), done = 0;
+  std::vector<double> times;
+  operation(done++);
+  for (int round = 0; round < 5; round++) {
+    check(cudaDeviceSynchronize());
+    auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < batch; i++) operation(done++);
+    check(cudaDeviceSynchronize());
+    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / batch);
+  }
+  std::sort(times.begin(), times.end());
+  return times[2];
+}
+
+static double launches(bool varied, int count = 100000) {
+  float *in = zeros(32), *out = zeros(32);
+  return timed(count, [&](int i) { tiny<<<1, 32>>>(out, in, varied ? 32 + i : 32); });
+}
+
+static double stencil_steps() {
+  const int n = 64 << 20;
+  float *grids[] = {zeros(n), zeros(n)};
+  return timed(1000, [&](int i) { stencil<<<n / 256, 256>>>(grids[i % 2], grids[1 - i % 2], n); });
+}
+
+static double uploads(size_t bytes, int count, bool pinned) {
+  float *to = zeros(bytes / 4), *from = (float *)malloc(bytes);
+  if (pinned) check(cudaMallocHost(&from, bytes));
+  for (size_t i = 0; i < bytes / 4; i++) from[i] = 0.5f * i;
+  return timed(count, [&](int) { check(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice)); });
+}
+
+static double allocations() {
+  zeros(1); // keeps the driver's block alive
+  return timed(50000, [](int) {
+    void *buffer;
+    check(cudaMalloc(&buffer, 4096));
+    check(cudaFree(buffer));
+  });
+}
+
+static double replays() {
+  float *in = zeros(32), *out = zeros(32);
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  check(cudaStreamCreate(&stream));
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  for (int i = 0; i < 20; i++) tiny<<<1, 32, 0, stream>>>(out, in, 32);
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphInstantiate(&exec, graph, 0));
+  return timed(10000, [&](int) { check(cudaGraphLaunch(exec, stream)); });
+}
+
+static double threads() {
+  const int count = 8, each = std::max(2000 / scale, 10);
+  float *in = zeros(32), *outs[count];
+  cudaStream_t streams[count];
+  for (int t = 0; t < count; t++) outs[t] = zeros(32), check(cudaStreamCreate(&streams[t]));
+  double all = timed(5, [&](int) {
+    std::vector<std::thread> workers;
+    for (int t = 0; t < count; t++)
+      workers.emplace_back([&, t] {
+        for (int i = 0; i < each; i++) tiny<<<1, 32, 0, streams[t]>>>(outs[t], in, 32);
+      });
+    for (std::thread &worker : workers) worker.join();
+  });
+  return all / (count * each);
+}
+
+// Launches that each use other buffers, among `live` allocations.
+static double among(int live) {
+  std::vector<float *> buffers(live);
+  for (float *&buffer : buffers) check(cudaMalloc(&buffer, 128));
+  for (float *buffer : buffers) tiny<<<1, 32>>>(buffer, buffer, 32);
+  return timed(100000, [&](int i) {
+    float *buffer = buffers[i * 7919L % live];
+    tiny<<<1, 32>>>(buffer, buffer, 32);
+  });
+}
+
+static double run(const std::string &name) {
+  if (name == "launch") return launches(false);
+  if (name == "launch-varied") return launches(true);
+  if (name == "launch-10M") return launches(true, 10000000);
+  if (name == "stencil") return stencil_steps();
+  if (name == "upload-4KB") return uploads(4 << 10, 20000, false);
+  if (name == "upload-4MB") return uploads(4 << 20, 500, false);
+  if (name == "upload-256MB") return uploads(256 << 20, 20, true);
+  if (name == "malloc-free") return allocations();
+  if (name == "graph") return replays();
+  if (name == "threads") return threads();
+  if (name.rfind("among-", 0) == 0) return among(atoi(name.c_str() + strlen("among-")));
+  fprintf(stderr, "no workload is called %s\n", name.c_str());
+  exit(2);
+}
+
+int main(int argc, char **argv) {
+  check(cudaFree(nullptr));
+  if (argc > 1) scale = std::max(atoi(argv[1]), 1);
+  for (int i = 2; i < argc; i++) printf("%s %.4f\n", argv[i], run(argv[i]));
+  rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  printf("peak-KB %ld\n", usage.ru_maxrss);
+}
