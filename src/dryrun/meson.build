@@ -63,7 +63,7 @@ endforeach
 dryrun_calls = custom_target(
   'dryrun_calls',
   output: ['driver_calls.h', 'driver_calls.c', 'runtime_calls.h', 'runtime_calls.c',
-           'runtime_stops.c', 'cupti_calls.c'],
+           'runtime_stops.c', 'cupti_names.c', 'cupti_stops.c'],
   command: [python, '-B', files('generate/main.py'), '@OUTDIR@', cuda_include,
             dryrun_cupti_include, cc.cmd_array()],
   env: {'PYTHONPATH': meson.project_source_root() / 'scripts'},
@@ -95,7 +95,7 @@ shared_library(
 
 if dryrun_cupti_include != ''
   shared_library(
-    'cupti', dryrun_cupti_sources, 'stop.c', dryrun_calls[5],
+    'cupti', dryrun_cupti_sources, 'stop.c', dryrun_calls[5], dryrun_calls[6],
     soversion: dryrun_major, dependencies: [cuda_headers, base_dep], link_with: dryrun_driver,
     c_args: ['-isystem', dryrun_cupti_include], link_args: [dryrun_link_args, '-Wl,--default-symver'],
     install: true, install_dir: dryrun_dir, install_rpath: '$ORIGIN')

@@ -6,6 +6,7 @@
 #include <elf.h>
 #include <stdlib.h>
 
+enum { MACHINE_CUDA = 190 }; // EM_CUDA, which old versions of elf.h lack
 enum { SYMBOL_IS_KERNEL = 0x10, RESERVED_SHARED_BYTES = 1024, FORMAT_SIZED = 4 };
 
 // Attributes of the .nv.info and .nv.compat sections.
@@ -50,7 +51,7 @@ static Image contents(const Elf *elf, Elf64_Shdr section) {
 static bool open_elf(Image file, Elf *elf) {
   *elf = (Elf){.file = file};
   copy_record(file, 0, &elf->header, sizeof elf->header);
-  if (memcmp(elf->header.e_ident, ELFMAG, SELFMAG) != 0 || elf->header.e_machine != EM_CUDA)
+  if (memcmp(elf->header.e_ident, ELFMAG, SELFMAG) != 0 || elf->header.e_machine != MACHINE_CUDA)
     return false;
   elf->section_names = contents(elf, section_at(elf, elf->header.e_shstrndx));
   return true;

@@ -1,8 +1,6 @@
 // The simulated CUPTI: one subscriber, and callbacks around the runtime's calls.
 #include "dryrun/cupti/callbacks.h"
 
-#include <cupti.h>
-
 #include "dryrun/link.h"
 #include "dryrun/stop.h"
 

@@ -1,6 +1,6 @@
 // The runtime's callbacks, by CUPTI's numbers. Generated.
 #pragma once
 
-#include <cupti_runtime_cbid.h>
+#include <cupti.h>
 
 extern const char *const callback_names[CUPTI_RUNTIME_TRACE_CBID_SIZE];

@@ -140,7 +140,8 @@ AfterInit sim_cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE
   const Allocation *allocation = node->work.allocation;
   CUDA_MEM_ALLOC_NODE_PARAMS request = {.bytesize = allocation->size, .dptr = allocation->base};
   request.poolProps.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  request.poolProps.location = (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, allocation->device};
+  request.poolProps.location =
+      (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = allocation->device};
   return ANSWER(out, request);
 }
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from toolkit import sources, stub
+from toolkit import sources, stops
 
 
 def callbacks(include: str) -> dict[str, int]:
@@ -24,7 +24,7 @@ def generate(include: str) -> dict[str, str]:
     missing = declared - set(re.findall(r"EXPORTED CUptiResult (\w+)", sources("cupti")))
     names = "".join(f'  [{number}] = "{name}",\n' for name, number in callbacks(include).items())
     return {
-        "cupti_calls.c": '#include "dryrun/cupti/callbacks.h"\n#include "dryrun/stop.h"\n'
-        f"const char *const callback_names[CUPTI_RUNTIME_TRACE_CBID_SIZE] = {{\n{names}}};\n"
-        + "".join(stub(name, name) for name in sorted(missing))
+        "cupti_names.c": '#include "dryrun/cupti/callbacks.h"\n'
+        f"const char *const callback_names[CUPTI_RUNTIME_TRACE_CBID_SIZE] = {{\n{names}}};\n",
+        "cupti_stops.c": stops({name: name for name in sorted(missing)}),
     }

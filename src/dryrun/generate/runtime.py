@@ -11,11 +11,10 @@ from toolkit import (
     DriverApi,
     Toolkit,
     arguments,
-    legacy_symbol,
     simulated_calls,
     sources,
     status_names,
-    stub,
+    stops,
 )
 
 PREAMBLE = """#pragma once
@@ -71,7 +70,11 @@ def forward(entry: Entry, api: DriverApi, base: str, further: list[str]) -> str:
 
 
 def find_actions(entries: list[Entry], api: DriverApi) -> dict[str, Action]:
-    calls = {(call.name, call.parameter_count): call for call in simulated_calls("runtime")}
+    # CUDA 13 gave several _v2 calls their plain names, so the parameters tell which one is meant.
+    calls = {
+        (call.name.removesuffix("_v2"), call.parameter_count): call
+        for call in simulated_calls("runtime")
+    }
     forwards = read_forwards()
     actions = {}
     for entry in entries:
@@ -87,7 +90,8 @@ def definition(entry: Entry, action: Action, callback_id: int) -> str:
     members = "".join(f"{p.type} {p.name}; " for p in entry.parameters) or "char none; "
     return f"""EXPORTED cudaError_t {entry.symbol}({entry.declared_parameters}) {{
   struct {{ {members}}} parameters_ = {{{arguments(entry) or 0}}};
-  RuntimeCall call_ = {{"{entry.symbol}", {callback_id}, &parameters_, {int(entry.per_thread)}, 0, 0, 0}};
+  RuntimeCall call_ = {{.name = "{entry.symbol}", .callback_id = {callback_id},
+                       .parameters = &parameters_, .per_thread = {int(entry.per_thread)}}};
   call_enter(&call_, NEED_{action.need});
   if (!call_.result) call_.result = {action.expression};
   return call_leave(&call_, NEED_{action.need});
@@ -116,7 +120,7 @@ def unsimulated(toolkit: Toolkit, entries: list[Entry], actions: dict[str, Actio
     shown = {entry.symbol: entry.base for entry in entries if entry.symbol not in actions}
     for header in sorted(Path(toolkit.include).glob("cuda_*_interop.h")):
         shown |= {name: name for name in re.findall(r"CUDARTAPI (cuda\w+)\(", header.read_text())}
-    return '#include "dryrun/stop.h"\n' + "".join(stub(*names) for names in shown.items())
+    return stops(shown)
 
 
 def generate(toolkit: Toolkit, api: DriverApi, callback_ids: dict[str, int]) -> dict[str, str]:
@@ -131,10 +135,10 @@ def generate(toolkit: Toolkit, api: DriverApi, callback_ids: dict[str, int]) -> 
         for entry in simulated
     )
     prototypes = "".join(
-        f"Status sim_{entry.base}({entry.declared_parameters});\n"
+        f"Status {function[0]}({entry.declared_parameters});\n"
         for entry in simulated
-        if entry.symbol == legacy_symbol(entry)
-        and actions[entry.symbol].expression.startswith("sim_")
+        if not entry.per_thread
+        and (function := re.match(r"sim_\w+", actions[entry.symbol].expression))
     )
     table_type, table_slots = driver_table(api, sources("runtime") + definitions)
     return {

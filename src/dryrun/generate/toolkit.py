@@ -50,8 +50,12 @@ def arguments(entry: Entry) -> str:
     return ", ".join(parameter.name for parameter in entry.parameters)
 
 
-def stub(symbol: str, shown: str) -> str:
-    return f'EXPORTED void {symbol}(void) {{ stop_not_simulated("{shown}"); }}\n'
+def stops(shown: dict[str, str]) -> str:
+    """A C file in which each symbol stops the run with the name that users know it by."""
+    return '#include "dryrun/stop.h"\n' + "".join(
+        f'EXPORTED void {symbol}(void) {{ stop_not_simulated("{name}"); }}\n'
+        for symbol, name in shown.items()
+    )
 
 
 def status_names(header: str, enum: str) -> str:

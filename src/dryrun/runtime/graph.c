@@ -150,29 +150,22 @@ static Status node_for_driver(const struct cudaGraphNodeParams *from, CUgraphNod
   return copy_for_driver(&from->memcpy.copyParams, &to->memcpy.copyParams);
 }
 
-static Status add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
-                       const void *edges, size_t count, struct cudaGraphNodeParams *described) {
+InContext sim_cudaGraphAddNode_v2(cudaGraphNode_t *node, cudaGraph_t graph,
+                                  const cudaGraphNode_t *after, const cudaGraphEdgeData *edges,
+                                  size_t count, struct cudaGraphNodeParams *described) {
   CUgraphNodeParams translated;
   TRY(node_for_driver(described, &translated));
-  TRY(driver->cuGraphAddNode_v2(node, graph, after, edges, count, &translated));
+  TRY(driver->cuGraphAddNode_v2(node, graph, after, (const void *)edges, count, &translated));
   if (described->type == cudaGraphNodeTypeMemAlloc)
     described->alloc.dptr = (void *)translated.alloc.dptr;
   return cudaSuccess;
 }
 
-#if CUDART_VERSION >= 13000
-InContext sim_cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph,
-                               const cudaGraphNode_t *after, const cudaGraphEdgeData *edges,
-                               size_t count, struct cudaGraphNodeParams *described) {
-  return add_node(node, graph, after, edges, count, described);
-}
-#else
 InContext sim_cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph,
                                const cudaGraphNode_t *after, size_t count,
                                struct cudaGraphNodeParams *described) {
-  return add_node(node, graph, after, NULL, count, described);
+  return sim_cudaGraphAddNode_v2(node, graph, after, NULL, count, described);
 }
-#endif
 
 InContext sim_cudaGraphNodeSetParams(cudaGraphNode_t node, struct cudaGraphNodeParams *described) {
   CUgraphNodeParams translated;
