@@ -1,6 +1,7 @@
 // The name that the user wrote for a call. The frame inside the user's often has another: tail
 // calls remove entry points from the stack, and libraries hide their inner symbols.
 #include "names/api_names.h"
+#include "names/cxx_name.h"
 #include "names/frames.h"
 #include "names/pattern.h"
 
@@ -17,13 +18,23 @@ static bool is_public(const char *name) {
   return name && *name && (is_entry_point(name) || !matches_any(name, PRIVATE_NAMES));
 }
 
+// "thrust::device_vector::device_vector" is written "thrust::device_vector".
+static size_t length_without_constructor(const char *name) {
+  const char *last = cxx_last_part(name);
+  size_t length = strlen(last), before = (size_t)(last - name);
+  if (before < length + 2) return before + length;
+  const char *outer = last - 2 - length;
+  bool repeats = starts_with(outer, last) && (outer == name || outer[-1] == ':');
+  return repeats ? before - 2 : before + length;
+}
+
 // The headers' macros add suffixes for versions and for per-thread streams.
 static char *as_written(const char *name) {
   static const char *const suffixes[] = {"_v#*", "_ptsz", "_ptds", NULL};
   if (matches_any(name, LAUNCH_INTERNALS)) return strdup("cudaLaunchKernel");
   const char *suffix = is_entry_point(name) ? strchr(name, '_') : NULL;
   while (suffix && !matches_any(suffix, suffixes)) suffix = strchr(suffix + 1, '_');
-  return strndup(name, suffix ? (size_t)(suffix - name) : strlen(name));
+  return strndup(name, suffix ? (size_t)(suffix - name) : length_without_constructor(name));
 }
 
 // The outermost public name inside frame `user`.

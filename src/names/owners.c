@@ -120,14 +120,15 @@ static bool calls_launch(Names *names, const Frames *frames, size_t caller) {
   return launches;
 }
 
+typedef enum CodeVerdict { CODE_UNREAD, CODE_HAS_NO_STUBS, CODE_HAS_STUBS } CodeVerdict;
+
 // Optimising and stripping take the stubs' names away, but their machine code gives them away.
-// Returns whether the code could be read.
-static bool find_stubs_by_code(Names *names, Frames *frames) {
+static CodeVerdict find_stubs_by_code(Names *names, Frames *frames) {
   size_t first = 0;
   while (first < frames->count &&
          (frames->at[first].owner == OWNER_CUDA || !frames->at[first].code_path))
     first++;
-  if (first == frames->count || !calls_launch(names, frames, first)) return false;
+  if (first == frames->count || !calls_launch(names, frames, first)) return CODE_UNREAD;
   const Frame *caller = &frames->at[first];
   Message message = request_about(REQUEST_LAUNCH_STUBS, caller->code_path, caller->place.build_id);
   for (size_t i = first, sent = 0;
@@ -143,7 +144,7 @@ static bool find_stubs_by_code(Names *names, Frames *frames) {
     frames->at[i].owner = OWNER_LAUNCH_STUB;
     marked += !frames->at[i].inlined;
   }
-  return answered;
+  return stubs ? CODE_HAS_STUBS : answered ? CODE_HAS_NO_STUBS : CODE_UNREAD;
 }
 
 static bool is_stub_of(const char *stub, const char *kernel) {
@@ -162,7 +163,7 @@ static void find_stubs_by_name(Frames *frames, bool only_inlined) {
     const Frame *stub = &frames->at[i - 1];
     Frame *caller = &frames->at[i];
     if (stub->owner == OWNER_LAUNCH_STUB && caller->owner != OWNER_LAUNCH_STUB) {
-      if ((caller->inlined || !only_inlined) &&
+      if ((stub->inlined || caller->inlined || !only_inlined) &&
           is_stub_of(unqualified_name(stub), unqualified_name(caller)))
         caller->owner = OWNER_LAUNCH_STUB;
       return;
@@ -174,6 +175,6 @@ void frames_find_owners(Names *names, Frames *frames) {
   for (size_t i = 0; i < frames->count; i++)
     if (frames->at[i].owner == OWNER_USER) frames->at[i].owner = owner_by_itself(&frames->at[i]);
   find_static_libraries(frames);
-  bool code_was_read = find_stubs_by_code(names, frames);
-  find_stubs_by_name(frames, code_was_read);
+  CodeVerdict verdict = find_stubs_by_code(names, frames);
+  if (verdict != CODE_HAS_STUBS) find_stubs_by_name(frames, verdict == CODE_HAS_NO_STUBS);
 }

@@ -62,12 +62,25 @@ const char *nvcc_runtime_entry_at(Module *module, uint64_t address) {
   return alike >= FEWEST_ALIKE ? name : NULL;
 }
 
+// GCC specialises a function for constant arguments as a copy called "NAME.constprop.0".
+static uint64_t original_of(Module *module, uint64_t function) {
+  const Symbol *copy = module_symbol_at(module, function);
+  const char *dot = copy ? strchr(copy->name, '.') : NULL;
+  if (!dot) return function;
+  size_t count, length = (size_t)(dot - copy->name);
+  const Symbol *symbols = module_symbols(module, &count);
+  for (const Symbol *it = symbols; it < symbols + count; it++)
+    if (strncmp(it->name, copy->name, length) == 0 && !it->name[length]) return it->start;
+  return function;
+}
+
 // <<<>>> calls a host function whose address identifies the kernel, so that function, or a stub
 // inside it, passes this very address to the runtime.
 size_t nvcc_count_launch_stubs(Module *module, const uint64_t *frames, size_t count) {
   for (size_t stubs = 1; stubs < count; stubs++) {
     uint64_t called = code_callee(module, frames[stubs]).address;
     if (!called) called = code_function_at(module, frames[stubs - 1]).address;
+    called = original_of(module, called);
     for (size_t i = 0; i < stubs; i++)
       if (code_takes_address(module, code_function_at(module, frames[i]), called)) return stubs;
   }

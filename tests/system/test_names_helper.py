@@ -52,6 +52,12 @@ def test_sanitized_host(tmp_path, sanitizer):
 
 
 @needs_helper
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="no valgrind")
+def test_host_under_valgrind(tmp_path, host):
+    assert_line(answers(install(tmp_path), "valgrind", "--error-exitcode=1", host))
+
+
+@needs_helper
 @pytest.mark.parametrize("way", ["deleted", "elsewhere"])
 def test_relative_or_deleted_program(tmp_path, host, way):
     shutil.copy(host, tmp_path / "app")

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from names_probe import SOURCES, answers, cuda_program, install, marked_lines, needs_helper
@@ -133,3 +134,24 @@ def test_library_templates_are_known_by_namespace(probe, line, tmp_path):
     program = copy_of(cuda_program("faults.cu", "-g", "-O0"), tmp_path, "--strip-debug")
     (site,) = answers(probe, program, line)
     assert (site["location"]["function"], site["call"]) == FAULTS[line]
+
+
+def test_toolkit_headers_are_known_wherever_they_lie(probe):
+    toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+    moves = [f"-fdebug-prefix-map={old}=/home/ada/sdk" for old in (toolkit, "/usr/local/cuda")]
+    program = cuda_program("faults.cu", "-g", "-Xcompiler", ",".join(moves))
+    line = next(number for number, (_, call) in FAULTS.items() if call == "*")
+    (site,) = answers(probe, program, line)
+    assert site["location"]["line"] == line
+    assert "cuda_fp16" in site["frames"][0]["file"]
+
+
+def test_call_into_a_vendor_library(probe):
+    try:
+        program = cuda_program("vendor.cu", "-g", "-lcublas")
+    except subprocess.CalledProcessError:
+        pytest.skip("the toolkit has no cuBLAS")
+    found = answers(probe, program)
+    assert found
+    for site in found:
+        assert (site["location"]["line"], site["call"]) == (site["watched"], "cublasCreate")

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <thread>
 #include <thrust/sort.h>
+#include <vector>
 
 #define FAULTS(...)                                                                                \
   if (__LINE__ == wanted) {                                                                        \
@@ -29,13 +30,14 @@ inline void peek() {
 int main(int, char **argv) {
   wanted = atoi(argv[1]);
   device = (int *)mmap(nullptr, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + 1024;
-  FAULTS(*(volatile int *)device = 1);         // main -
-  FAULTS(free(device));                        // main free
-  FAULTS(delete[] device);                     // main operator delete[]
-  FAULTS(memcpy(device, argv, wanted));        // main memcpy
-  FAULTS(thrust::sort(device, device + 99));   // main thrust::sort
-  FAULTS(std::sort(device, device + 99));      // main std::sort
-  FAULTS(sink = __half2float(*(__half *)device)); // main *
+  FAULTS(*(volatile int *)device = 1);                         // main -
+  FAULTS(free(device));                                        // main free
+  FAULTS(delete[] device);                                     // main operator delete[]
+  FAULTS(memcpy(device, argv, wanted));                        // main memcpy
+  FAULTS(thrust::sort(device, device + 99));                   // main thrust::sort
+  FAULTS(std::sort(device, device + 99));                      // main std::sort
+  FAULTS(sink = (float)*(__half *)device);                     // main *
+  FAULTS(sink = std::vector<int>(device, device + wanted)[1]); // main std::vector
   cuda::peek();
   std::thread([] {
     FAULTS(sink = *device); // main::{lambda} -

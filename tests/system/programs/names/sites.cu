@@ -36,21 +36,31 @@ template <class T> SEPARATE void cudaAllocate(T **values) {
   WATCHED(cudaMalloc(values, 4)); // cudaAllocate<float> cudaMalloc
 }
 
-int main() {
+// GCC may make a copy of this kernel's host function for the constant.
+template <class T> SEPARATE __global__ void repeat(T *values, int count) { *values = count; }
+
+SEPARATE void repeat_often(float *values, int turns) {
+  for (int i = 0; i < turns; i++) repeat<<<1, 1>>>(values, 7);
+  for (int i = 0; i < turns; i++) repeat<<<2, 1>>>(values + i, 7);
+  WATCHED(repeat<<<1, 1>>>(values, 7)); // repeat_often cudaLaunchKernel
+}
+
+int main(int argc, char **) {
   float *values = nullptr, host = 0;
   void *arguments[] = {&values};
   cudaFree(nullptr);
   cudaInit();
   cudaAllocate(&values);
   scale(values);
+  repeat_often(values, argc);
   Reservoir{values}.rain();
-  WATCHED(cudaMemcpy(values, &host, 4, cudaMemcpyDefault));   // main cudaMemcpy
-  WATCHED(cudaMemcpyToSymbol(limit, &host, 4));               // main cudaMemcpyToSymbol
-  WATCHED(plain<<<1, 1>>>(values));                           // main cudaLaunchKernel
-  WATCHED(file_local<<<1, 1>>>(values));                      // main cudaLaunchKernel
-  WATCHED(c_linkage<<<1, 1>>>(values));                       // main cudaLaunchKernel
-  WATCHED(unnamed<<<1, 1>>>(values));                         // main cudaLaunchKernel
-  WATCHED(fill<<<1, 1>>>(values));                            // main cudaLaunchKernel
-  WATCHED(cudaLaunchKernel((void *)plain, 1, 1, arguments));  // main cudaLaunchKernel
-  WATCHED(cudaDeviceSynchronize());                           // main cudaDeviceSynchronize
+  WATCHED(cudaMemcpy(values, &host, 4, cudaMemcpyDefault));  // main cudaMemcpy
+  WATCHED(cudaMemcpyToSymbol(limit, &host, 4));              // main cudaMemcpyToSymbol
+  WATCHED(plain<<<1, 1>>>(values));                          // main cudaLaunchKernel
+  WATCHED(file_local<<<1, 1>>>(values));                     // main cudaLaunchKernel
+  WATCHED(c_linkage<<<1, 1>>>(values));                      // main cudaLaunchKernel
+  WATCHED(unnamed<<<1, 1>>>(values));                        // main cudaLaunchKernel
+  WATCHED(fill<<<1, 1>>>(values));                           // main cudaLaunchKernel
+  WATCHED(cudaLaunchKernel((void *)plain, 1, 1, arguments)); // main cudaLaunchKernel
+  WATCHED(cudaDeviceSynchronize());                          // main cudaDeviceSynchronize
 }
