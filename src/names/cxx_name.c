@@ -51,8 +51,6 @@ static void add_name(Text *text, const char *demangled, bool with_arguments) {
       if (starts_with(end, "::operator()")) end += strlen("::operator()");
     } else if (*at != '<' || (with_arguments && end - at <= LONGEST_SHORT_ARGUMENTS)) {
       text_add_bytes(text, at, end - at);
-    } else if (with_arguments) {
-      text_add(text, "<...>");
     }
   }
 }

@@ -7,7 +7,7 @@
 
 // Without anonymous and versioning namespaces, ABI tags and clone suffixes. The rest expect this.
 void cxx_add_tidy(Text *text, const char *demangled);
-// "ns::fill<float>": no return type, no parameters, and long template arguments as "<...>".
+// "ns::fill<float>": no return type, no parameters and no long template arguments.
 void cxx_add_short_name(Text *text, const char *demangled);
 // "ns::fill": no template arguments at all.
 void cxx_add_bare_name(Text *text, const char *demangled);

@@ -78,6 +78,21 @@ def test_clang_with_no_address_index(tmp_path):
     assert_line(answers(install(tmp_path), c_program("host.c", "-g", "-O2", compiler="clang")))
 
 
+@needs_helper
+def test_debug_file_is_found_by_build_id(tmp_path):
+    program = c_program("host.c", "-g", "-Wl,--build-id=0xabcdef0123")
+    (tmp_path / "debug/.build-id/ab").mkdir(parents=True)
+    shutil.copy(program, tmp_path / "debug/.build-id/ab/cdef0123.debug")
+    subprocess.run(["objcopy", "--strip-all", program, tmp_path / "app"], check=True)
+    with_debug_folder = [
+        *("unshare", "--map-root-user", "--mount", "sh", "-c"),
+        'mount --bind debug /usr/lib/debug && exec "$0"',
+    ]
+    if subprocess.run([*with_debug_folder, "true"], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("no user namespaces, or no /usr/lib/debug")
+    assert_line(answers(install(tmp_path), *with_debug_folder, "./app", cwd=tmp_path))
+
+
 def test_helper_inherits_nothing(tmp_path, host):
     seen = tmp_path / "seen"
     body = f"exec >{seen}; cat /proc/$$/environ; ls -l /proc/$$/fd /proc/$PPID/fd"

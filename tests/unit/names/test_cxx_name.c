@@ -21,7 +21,7 @@ static void short_names_drop_return_types_and_parameters(void **state) {
       {"main", "main"},
       {"Reservoir::rain(float*, int) const", "Reservoir::rain"},
       {"unsigned int* ns::fill<unsigned int>(unsigned int*)", "ns::fill<unsigned int>"},
-      {"void each<R::rain(float*, int)::{lambda(int)#1}>(int, void (*)(int))", "each<...>"},
+      {"void each<R::rain(float*, int)::{lambda(int)#1}>(int, void (*)(int))", "each"},
       {"R::rain(int) const::{lambda(int)#2}::operator()(int) const", "R::rain::{lambda}"},
       {"operator delete[](void*)", "operator delete[]"},
       {"Half::operator unsigned int() const", "Half::operator unsigned int"},

@@ -50,7 +50,7 @@ static void very_long_names_are_demangled_and_elided(void **state) {
   text_add(&mangled, "EEvPf");
   names_kernel(names, mangled.bytes, &first, &second);
   assert_string_equal(first.bytes, "fill<List<...>>(float*)");
-  assert_string_equal(second.bytes, "fill<...>");
+  assert_string_equal(second.bytes, "fill");
   text_free(&mangled);
 }
 
