@@ -80,9 +80,9 @@ def test_clang_with_no_address_index(tmp_path):
 
 @needs_helper
 def test_debug_file_is_found_by_build_id(tmp_path):
-    program = c_program("host.c", "-g", "-Wl,--build-id=0xabcdef0123")
+    program = c_program("host.c", "-g", "-Wl,--build-id=0xabcdef0123456789")
     (tmp_path / "debug/.build-id/ab").mkdir(parents=True)
-    shutil.copy(program, tmp_path / "debug/.build-id/ab/cdef0123.debug")
+    shutil.copy(program, tmp_path / "debug/.build-id/ab/cdef0123456789.debug")
     subprocess.run(["objcopy", "--strip-all", program, tmp_path / "app"], check=True)
     with_debug_folder = [
         *("unshare", "--map-root-user", "--mount", "sh", "-c"),
