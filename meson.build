@@ -31,6 +31,8 @@ generator_inputs = [cuda_include, cupti_include, cc.cmd_array()]
 
 add_project_arguments('-D_GNU_SOURCE', '-DCUWHY_VERSION="@0@"'.format(meson.project_version()),
                       '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', language: 'c')
+# GCC clears a struct with `rep stos`, whose start-up alone is a tenth of our time on a launch.
+add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
 src_include = include_directories('src')
 libc_parts = [dependency('threads'), cc.find_library('dl', required: false)]
 

@@ -9,16 +9,13 @@
 #include <stdbool.h>
 #include <unwind.h>
 
-#define READS_FOREIGN_FRAMES __attribute__((no_sanitize("address", "thread")))
-
 enum { STEP_SLOTS = 1 << 16, DISTANCE_BITS = 24, DISTANCE_MASK = (1 << DISTANCE_BITS) - 1 };
 
 // A hash in the high bits, and in the low ones the distance; 0 ends the stack.
 static _Atomic uint64_t steps[STEP_SLOTS];
 
 typedef struct Walk {
-  uintptr_t *frames;
-  size_t count, most;
+  Frames *frames;
   uintptr_t first;      // frames before this address are skipped
   const uintptr_t *top; // where the last return address lay; NULL when not learning
 } Walk;
@@ -41,49 +38,54 @@ READS_FOREIGN_FRAMES static void learn_step(Walk *walk, struct _Unwind_Context *
   const uintptr_t *slot = (const uintptr_t *)_Unwind_GetCFA(context) - 1;
   bool plain = slot > walk->top && slot - walk->top <= DISTANCE_MASK &&
                *slot == _Unwind_GetIP(context); // not so in a signal frame
-  learn(walk->frames[walk->count - 1], walk->top, plain ? (uint64_t)(slot - walk->top) : 0);
+  learn(walk->frames->addresses[walk->frames->count - 1], walk->top,
+        plain ? (uint64_t)(slot - walk->top) : 0);
   walk->top = plain ? slot : NULL;
 }
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data) {
   Walk *walk = data;
+  Frames *frames = walk->frames;
   uintptr_t address = _Unwind_GetIP(context);
-  if (!walk->count && address != walk->first) return _URC_NO_REASON;
+  if (!frames->count && address != walk->first) return _URC_NO_REASON;
   if (!address) return _URC_END_OF_STACK;
-  if (walk->count && walk->top) learn_step(walk, context);
-  walk->frames[walk->count++] = address;
-  return walk->count < walk->most ? _URC_NO_REASON : _URC_END_OF_STACK;
+  if (frames->count && walk->top) learn_step(walk, context);
+  frames->addresses[frames->count++] = address;
+  return frames->count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-READS_FOREIGN_FRAMES static size_t replay(const uintptr_t *slot, uintptr_t *frames, size_t most) {
-  for (size_t count = 0;;) {
-    frames[count++] = *slot;
-    if (count == most) return count;
+READS_FOREIGN_FRAMES static bool replay(const uintptr_t *first, Frames *frames) {
+  frames->count = 0;
+  for (const uintptr_t *slot = first;;) {
+    frames->places[frames->count] = (uintptr_t)(slot - first);
+    frames->addresses[frames->count++] = *slot;
+    if (frames->count == MOST_FRAMES) return true;
     uint64_t key = step_key(*slot, slot);
     uint64_t step = atomic_load_explicit(&steps[key % STEP_SLOTS], memory_order_relaxed);
     if (!step_matches(step, key))
       step = atomic_load_explicit(&steps[(key % STEP_SLOTS) ^ 1], memory_order_relaxed);
-    if (!step_matches(step, key)) return 0;
-    if (!(step & DISTANCE_MASK)) return count;
+    if (!step_matches(step, key)) return false;
+    if (!(step & DISTANCE_MASK)) return true;
     slot += step & DISTANCE_MASK;
   }
 }
 
-__attribute__((noinline)) size_t unwind_quickly(uintptr_t *frames, size_t most) {
-  Walk walk = {frames, 0, most, (uintptr_t)__builtin_return_address(0), NULL};
-#ifdef __x86_64__ // elsewhere a return address has no fixed place in its frame
-  walk.top = (const uintptr_t *)__builtin_frame_address(0) + 1;
-#endif
-  size_t replayed = walk.top ? replay(walk.top, frames, most) : 0;
-  if (replayed) return replayed;
-  _Unwind_Backtrace(add_frame, &walk);
-  if (walk.top && walk.count && walk.count < most) learn(frames[walk.count - 1], walk.top, 0);
-  return walk.count;
+static void walk_slowly(Walk *walk) {
+  Frames *frames = walk->frames;
+  frames->count = 0;
+  frames->has_places = false;
+  _Unwind_Backtrace(add_frame, walk);
+  if (walk->top && frames->count && frames->count < MOST_FRAMES)
+    learn(frames->addresses[frames->count - 1], walk->top, 0);
 }
 
-size_t unwind_interrupted(uintptr_t pc, uintptr_t *frames, size_t most) {
-  Walk walk = {frames, 0, most, pc, NULL};
-  _Unwind_Backtrace(add_frame, &walk);
-  frames[0] = pc + 1;
-  return walk.count ? walk.count : 1;
+void unwind_quickly(uintptr_t first, const uintptr_t *slot, Frames *frames) {
+  if (!(frames->has_places = slot && replay(slot, frames)))
+    walk_slowly(&(Walk){frames, first, slot});
+}
+
+void unwind_interrupted(uintptr_t pc, Frames *frames) {
+  walk_slowly(&(Walk){frames, pc, NULL});
+  frames->addresses[0] = pc + 1;
+  frames->count += !frames->count;
 }

@@ -73,10 +73,24 @@ static Sighting *sight(Sightings *sightings, const Access *access) {
   return slot;
 }
 
+static uint64_t distance_outside(const Allocation *home, uint64_t address) {
+  return address < home->start ? home->start - address
+                               : address - min_u64(address, allocation_end(home));
+}
+
 static void sight_overflow(Hearing *hearing, const Access *access, const Allocation *home,
                            bool in_neighbour) {
-  Sighting *sighting =
-      home->kind == MEMORY_GRAPH ? NULL : sight(&hearing->evidence.overflows, access);
+  Sightings *overflows = &hearing->evidence.overflows;
+  // The access nearest to the edge shows the mistake best.
+  for (Sighting *seen = overflows->list; seen < overflows->list + overflows->count; seen++)
+    if (access->certain && seen->access.instruction == access->instruction &&
+        seen->allocation.start == home->start &&
+        distance_outside(home, access->address) < distance_outside(home, seen->access.address)) {
+      seen->access = *access;
+      seen->access.origin = NULL;
+      seen->lands_in_neighbour = in_neighbour;
+    }
+  Sighting *sighting = home->kind == MEMORY_GRAPH ? NULL : sight(overflows, access);
   if (!sighting) return;
   sighting->allocation = *home;
   sighting->lands_in_neighbour = in_neighbour;
@@ -108,10 +122,8 @@ static void watch_for_running_across(Hearing *hearing, const Access *access,
       print->at_home && print->nearest_outside ? live_at(hearing, access->base) : NULL;
   if (!home || joins_neighbours(home->kind)) return;
   uint64_t outside = print->nearest_outside;
-  uint64_t distance =
-      outside < home->start ? home->start - outside : outside - allocation_end(home);
   // Far jumps are offsets between allocations, which some programs keep on purpose.
-  if (distance > max_u64(8 * home->size, 4096)) return;
+  if (distance_outside(home, outside) > max_u64(8 * home->size, 4096)) return;
   Access stray = *access;
   stray.address = outside;
   memcpy(stray.block, print->block, sizeof stray.block);

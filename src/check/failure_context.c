@@ -52,10 +52,16 @@ static void detail_surroundings(Draft *draft, const Failure *failure) {
 
 static void detail_recent_calls(Draft *draft, const Thread *thread) {
   uint64_t count = min_u64(thread->recent_count, LISTED_CALLS);
+  const char *previous = "";
   for (uint64_t age = count; age; age--) {
     const RecentCall *call = &thread->recent[(thread->recent_count - age) % RECENT_CALLS];
-    DETAIL(draft, age == count ? "before" : "", "%s%s", draft_call_where(draft, &call->site, NULL),
-           call->status ? draft_format(draft, ", which returned %d", call->status) : "");
+    const char *text =
+        draft_format(draft, "%s%s%s", draft_call_where(draft, &call->site, NULL),
+                     call->times > 1 ? draft_format(draft, ", %u times", call->times) : "",
+                     call->status ? draft_format(draft, ", which returned %d", call->status) : "");
+    // One call of a library is many of the driver.
+    if (strcmp(text, previous) != 0) DETAIL(draft, age == count ? "before" : "", "%s", text);
+    previous = text;
   }
 }
 

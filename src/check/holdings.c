@@ -11,7 +11,7 @@ typedef struct Tally {
   bool with_host_memory;
 } Tally;
 
-static void add(const Allocation *allocation, void *data) {
+static void add(Allocation *allocation, void *data) {
   Tally *tally = data;
   if (allocation->name || allocation->kind == MEMORY_GRAPH || allocation->kind == MEMORY_IMPORTED ||
       allocation->kind == MEMORY_REGISTERED ||

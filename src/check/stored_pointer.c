@@ -62,6 +62,7 @@ static void detail_siblings(Draft *draft, HostMap *map, const Launch *launch,
   const Hop own = *hop;
   const Parameter *parameters = launch->kernel->facts->parameters;
   int listed = 0;
+  if (!sighting->access.certain) return; // after a fault they are listed as suspects
   for (hop->offset = from + (own.offset - from) % 8;
        hop->offset + 8 <= to && listed < MOST_SIBLINGS; hop->offset += 8) {
     uint64_t word = 0;
@@ -93,7 +94,9 @@ StoredPointer detail_stored_pointer(Draft *draft, const Launch *launch, const Si
     if (!stride && is_host)
       stride = guess_stride(&map, hop->address, &sighting->base, launch->generation);
     stored.element_size = stride;
-    if (stride) detail_column(draft, &map, launch, sighting, holder, stride);
+    // An object with a vtable is seldom of the size that its base class has.
+    if (stride && name->kind != MEMBER_VTABLE_POINTER)
+      detail_column(draft, &map, launch, sighting, holder, stride);
     uint64_t span = stride ? stride : holder->size;
     int64_t from = hop->offset - (int64_t)((hop->address - holder->start) % span);
     if (is_host && span <= LARGEST_ELEMENT)

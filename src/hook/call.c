@@ -116,7 +116,7 @@ bool call_begin(Call *call, size_t index, Route route, void **arguments) {
     session_start(); // in case cuInit was called unseen
     call->site = thread_call_site(call->thread, call->site.api, call->role->family);
   }
-  count_up(&call->thread->calls);
+  if (call->role != &role_proc_address) count_up(&call->thread->calls);
   if (!session_is_forked) check_handles(call);
   if (call->role->before) call->role->before(call);
   call->thread->driver_message[0] = '\0';

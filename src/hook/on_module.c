@@ -1,5 +1,6 @@
 // Calls that load code and look things up in it.
 #include "hook/call.h"
+#include "track/knowledge.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -97,7 +98,13 @@ static void after_library_module(Call *call) {
   module_alias(module_find(ARGUMENT(call, 1, void *)), *ARGUMENT(call, 0, void **));
 }
 
-const Role role_find_kernel = {.succeeded = after_find_kernel, .describe = describe_search};
+// The runtime looks a kernel up as it launches it, so a launch was lost whose arguments we never saw.
+static void after_lost_launch(Call *call, unsigned finding) {
+  if (call->status != CUDA_ERROR_NOT_FOUND) knowledge_missed_any_write(finding);
+}
+
+const Role role_find_kernel = {
+    .succeeded = after_find_kernel, .describe = describe_search, .reported = after_lost_launch};
 const Role role_find_variable = {.succeeded = after_find_variable, .describe = describe_search};
 const Role role_kernel_function = {.succeeded = after_kernel_function};
 const Role role_library_module = {.succeeded = after_library_module};

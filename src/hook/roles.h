@@ -7,3 +7,4 @@ const Role *role_of(size_t index);
 
 // Only watched for failure.
 extern const Role role_other;
+extern const Role role_proc_address;

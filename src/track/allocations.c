@@ -136,7 +136,7 @@ Allocation *allocations_first_from_locked(uint64_t address) {
   return near.at ? near.at : near.above;
 }
 
-void allocations_each(void (*visit)(const Allocation *, void *), void *data) {
+void allocations_each(void (*visit)(Allocation *, void *), void *data) {
   lock_read(&allocations_lock);
   for (Allocation *a = allocations_first_from_locked(0); a;
        a = allocations_first_from_locked(allocation_end(a)))

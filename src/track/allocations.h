@@ -65,7 +65,7 @@ void allocations_reset_after_fork(void);
 bool allocation_find(uint64_t address, Allocation *found);
 void allocation_neighbours(uint64_t address, Allocation *below, Allocation *above);
 // In address order, under the lock: `visit` must not call back into the map.
-void allocations_each(void (*visit)(const Allocation *, void *), void *data);
+void allocations_each(void (*visit)(Allocation *, void *), void *data);
 
 // For the rest of track/, which works on the records in place while it holds the lock.
 extern SharedLock allocations_lock;

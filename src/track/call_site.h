@@ -17,6 +17,6 @@ typedef enum CallFamily {
 typedef struct CallSite {
   const char *api; // constant; the runtime's name when CUPTI gave it, else the driver's
   StackId stack;
-  uint32_t family : 3;
-  uint32_t ordinal : 29; // among its thread's calls of that family; it stands in for a line
+  uint16_t family;
+  uint16_t ordinal; // among its thread's calls of that family, or 0; it stands in for a line
 } CallSite;

@@ -35,14 +35,21 @@ void knowledge_mark(uint64_t address, unsigned flags) {
   unlock_read(&allocations_lock);
 }
 
+static void note_missed_write(Allocation *allocation, void *finding) {
+  if (*(unsigned *)finding)
+    allocation->missed_by = *(unsigned *)finding;
+  else
+    allocation->flags |= MEMORY_WRITTEN; // the user has silenced the cause
+}
+
 void knowledge_missed_write(uint64_t address, unsigned finding) {
   lock_read(&allocations_lock);
   Allocation *allocation = allocations_near_locked(address).at;
-  if (allocation && finding) allocation->missed_by = finding;
-  if (allocation && !finding)
-    allocation->flags |= MEMORY_WRITTEN; // the user has silenced the cause
+  if (allocation) note_missed_write(allocation, &finding);
   unlock_read(&allocations_lock);
 }
+
+void knowledge_missed_any_write(unsigned finding) { allocations_each(note_missed_write, &finding); }
 
 static bool untouched_since(const Allocation *allocation, uint64_t generation) {
   // A variable's address is unknown to the host's memory until the program asks for it.

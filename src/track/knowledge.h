@@ -25,7 +25,9 @@ uint64_t knowledge_next_run(uint64_t *address);
 // Sets flags. MEMORY_WRITTEN also means that the GPU may change the memory from now on.
 void knowledge_mark(uint64_t address, unsigned flags);
 void knowledge_mark_locked(Allocation *allocation, unsigned flags);
+// The call that `finding` is about failed to write this buffer, or one that we cannot name.
 void knowledge_missed_write(uint64_t address, unsigned finding);
+void knowledge_missed_any_write(unsigned finding);
 // A kernel may write through pointers that it finds in memory.
 void knowledge_indirect_write(void);
 // An upload may hold device pointers that were not looked at.

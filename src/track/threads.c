@@ -52,11 +52,16 @@ void threads_reset_after_fork(void) {
 }
 
 CallSite thread_call_site(Thread *thread, const char *api, CallFamily family) {
-  CallSite site = {api, stack_capture(), family, family ? ++thread->ordinals[family] : 0};
+  uint64_t ordinal = ++thread->ordinals[family];
+  CallSite site = {api, stack_capture(), family, ordinal <= UINT16_MAX ? ordinal : 0};
   if (!site.stack && stack_table_full()) limit_reached(LIMIT_STACKS);
   return site;
 }
 
 void thread_remember_call(Thread *thread, const CallSite *site, int status) {
-  thread->recent[thread->recent_count++ % RECENT_CALLS] = (RecentCall){*site, status};
+  RecentCall *last = &thread->recent[(thread->recent_count - 1) % RECENT_CALLS];
+  if (thread->recent_count && last->site.stack == site->stack && last->status == status)
+    last->times++;
+  else
+    thread->recent[thread->recent_count++ % RECENT_CALLS] = (RecentCall){*site, status, 1};
 }

@@ -11,6 +11,7 @@ enum { RECENT_CALLS = 8, SEEN_LAUNCHES = 256, MOST_ARGUMENT_BYTES = 32768 };
 typedef struct RecentCall {
   CallSite site;
   int status;
+  unsigned times; // in a row
 } RecentCall;
 
 // A launch that has been checked, and the key of its finding if it had one.
@@ -22,7 +23,7 @@ typedef struct Thread {
   struct Thread *next;
   atomic_bool in_use;
   _Atomic uint64_t calls, launches; // written by the owner alone
-  uint32_t ordinals[FAMILY_COUNT];
+  uint64_t ordinals[FAMILY_COUNT];
   RecentCall recent[RECENT_CALLS];
   uint64_t recent_count;
   struct LaunchLog *_Atomic launch_log;
