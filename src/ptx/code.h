@@ -168,6 +168,7 @@ typedef struct Write {
   unsigned size;
   bool is_real;      // floating-point data
   bool is_published; // a barrier or fence may follow
+  uint32_t earliest; // of its instructions
 } Write;
 enum { MOST_WRITES = 64 };
 

@@ -46,10 +46,11 @@ bool fact_join(Fact *into, const Fact *other) {
   into->parts |= other->parts;
   into->object = joined_object(into->object, other->object);
   into->is_integer |= other->is_integer;
+  into->is_quotient |= other->is_quotient;
   series_join(&into->offset, &into->stride, other->offset, other->stride);
   return into->whole != before.whole || into->parts != before.parts ||
          into->stride != before.stride || into->object != before.object ||
-         into->is_integer != before.is_integer;
+         into->is_integer != before.is_integer || into->is_quotient != before.is_quotient;
 }
 
 Fact fact_scrambled(Fact fact) {
@@ -80,6 +81,7 @@ static Fact mixture(const Fact *sources) {
   for (size_t index = 0; index < SOURCE_COUNT; index++) {
     all.parts |= sources[index].whole | sources[index].parts;
     all.object = joined_object(all.object, sources[index].object);
+    all.is_quotient |= sources[index].is_quotient;
   }
   return all;
 }
@@ -98,7 +100,7 @@ static Fact sum(Fact mixed, Fact a, Fact b, int sign) {
 
 static Fact product(Fact mixed, Fact a, Fact b) {
   // Scaling by 2^32 or more is how a pointer is made from its halves.
-  if (is_constant(&b) && b.offset > UINT32_MAX) return fact_rebuilt(mixed);
+  if (mixed.is_quotient || (is_constant(&b) && b.offset > UINT32_MAX)) return fact_rebuilt(mixed);
   a = as_number(a);
   b = as_number(b);
   mixed.offset = a.offset * b.offset;
@@ -130,7 +132,7 @@ static Fact computed_wide(const PtxKernel *kernel, const Instruction *instructio
   case OP_SUBTRACT: return sum(mixed, a, b, -1);
   case OP_MULTIPLY: return product(mixed, a, b);
   case OP_SHIFT_LEFT:
-    if (!is_constant(&b)) return mixed;
+    if (!is_constant(&b)) return product(mixed, a, ANY_INTEGER);
     b.offset = (int64_t)1 << ((uint64_t)b.offset < 62 ? b.offset : 62);
     return product(mixed, a, b);
   case OP_OR:
@@ -138,6 +140,8 @@ static Fact computed_wide(const PtxKernel *kernel, const Instruction *instructio
     // fall through
   case OP_AND:
   case OP_XOR: mixed.whole = a.whole | b.whole; return mixed;
+  case OP_DIVIDE:
+  case OP_SHIFT_RIGHT: mixed.is_quotient |= a.whole != 0; return mixed;
   case OP_UNKNOWN:
   case OP_INSERT: return fact_rebuilt(mixed);
   default: return mixed;

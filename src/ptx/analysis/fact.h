@@ -9,9 +9,10 @@ typedef struct Fact {
   Roots parts; // pointers whose bits it may hold in some other way
   int64_t offset;
   uint64_t stride;
-  uint16_t object; // the symbol of a local or parameter root, 0 or ANY_OBJECT
-  bool is_set;     // false until some write to it has been seen
-  bool is_integer; // not only floating-point data
+  uint16_t object;  // the symbol of a local or parameter root, 0 or ANY_OBJECT
+  bool is_set;      // false until some write to it has been seen
+  bool is_integer;  // not only floating-point data
+  bool is_quotient; // of a pointer, which a product turns back into one
 } Fact;
 
 static const Fact ANY_INTEGER = {.stride = 1, .is_set = true, .is_integer = true};

@@ -97,6 +97,8 @@ static void compact(Slice *slice) {
       if (each.op == OP_ACCESS && !may_be_dropped(slice, &kernel->code.at[at])) each.results = 0;
       for (size_t index = 0; index < SOURCE_COUNT; index++)
         if (ignores_source(slice, &each, index)) each.sources[index] = NO_OPERAND;
+      if (each.op == OP_STORE && each.write && kernel->writes.at[each.write - 1].earliest > size)
+        kernel->writes.at[each.write - 1].earliest = size;
       RegisterNotes *target = &slice->registers[each.target];
       target->writes = target->writes ? 2 : 1;
       target->block = block;

@@ -53,7 +53,7 @@ static bool note_store(PtxKernel *kernel, const Survey *survey, Instruction *sto
   if (!(address.whole & GLOBAL_ROOTS)) return true;
   store->write =
       add_write(kernel, (Write){address.whole & GLOBAL_ROOTS, address.offset, address.stride,
-                                store->width / 8, store->is_real, is_published});
+                                store->width / 8, store->is_real, is_published, UINT32_MAX});
   return store->write;
 }
 

@@ -35,7 +35,7 @@ static Roots roots_in(Space space) {
   case SPACE_SHARED: return ROOT_SHARED;
   case SPACE_LOCAL: return ROOT_LOCAL;
   case SPACE_PARAMETER: return ROOT_LOCAL | ROOT_PARAMETER;
-  default: return GLOBAL_ROOTS;
+  default: return GLOBAL_ROOTS | ROOT_PARAMETER; // whose window lies inside the global one
   }
 }
 

@@ -105,6 +105,10 @@ bool frame_store(Stage *stage, const Value *address, unsigned size, Value value)
   return true;
 }
 
+static bool is_blank(Value cell) {
+  return cell.grade == GRADE_UNKNOWN && !cell.space && (cell.width < 64 || cell.reach == REACH_ANY);
+}
+
 // Floats put into an array do not disturb the pointers that share its frame.
 static void forget_symbol(Stage *stage, const Symbol *symbol, bool spares_pointers) {
   if (symbol->space != SPACE_LOCAL || symbol->first_cell == NO_CELL) return;
@@ -112,9 +116,9 @@ static void forget_symbol(Stage *stage, const Symbol *symbol, bool spares_pointe
            words = (symbol->size + 7) / 8;
   for (uint32_t word = first; word < first + 2 * words; word += 2) {
     Value old = slot_value(stage, word);
-    if (old.grade == GRADE_UNKNOWN && old.width == 64 && !old.space && old.reach == REACH_ANY)
-      continue;
+    if (is_blank(old) && (old.width == 64 || is_blank(slot_value(stage, word + 1)))) continue;
     if (spares_pointers && old.space) continue;
+    stage->result.steps++;
     // A sweep keeps a split word split, so that it ends.
     if (old.width == 64 || !stage->sweep.stamp)
       write_cell(stage, word, unknown_value(64));

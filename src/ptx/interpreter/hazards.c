@@ -1,8 +1,9 @@
 // Whether the launch itself may change global memory before a thread loads it.
 //
-// A store through an argument or a variable counts for every thread, member by member. A store
-// through a loaded pointer could be anywhere, so it counts where this thread made it; from other
-// threads it can arrive without a data race only through a barrier, a fence or an atomic.
+// A store through an argument or a variable counts for every thread, member by member. Two kinds
+// count only where this thread made them, or once it has passed a barrier, a fence or an atomic,
+// since until then only a data race could bring them here: a store through a loaded pointer, which
+// could be anywhere, and one further on in the code, such as a struct being written back.
 #include "ptx/interpreter/stage.h"
 
 // How far outside its buffer a pointer such as `end` or `base - 1` is taken to lie.
@@ -16,6 +17,12 @@ static void note_change(Stage *stage) {
 void hazards_note_sync(Stage *stage) {
   if (!stage->hazards.has_synchronized) note_change(stage);
   stage->hazards.has_synchronized = true;
+}
+
+void hazards_note_turn(Stage *stage, const Block *latch) {
+  if (latch->end <= stage->hazards.furthest) return;
+  stage->hazards.furthest = latch->end;
+  note_change(stage);
 }
 
 void hazards_note_store(Stage *stage, const Instruction *store, const Value *address) {
@@ -117,16 +124,20 @@ static bool indirect_write_overlaps(const Hazards *hazards, const Write *write, 
          load->address + load->size > hazards->reached[index].low;
 }
 
-bool kernel_may_overwrite(Stage *stage, const Value *address, Extent allocation, unsigned size) {
+bool kernel_may_overwrite(Stage *stage, const Instruction *instruction, const Value *address,
+                          Extent allocation, unsigned size) {
   const Hazards *hazards = &stage->hazards;
   Loaded load = {address->space ? stage->pointers[address->base].address : 0, address->bits, size,
                  allocation};
+  uint32_t reached = max_u64(hazards->furthest, instruction - stage->kernel->code.at);
   if (!hazards->roots_are_listed) list_roots(stage);
   for (uint32_t index = 0; index < stage->kernel->writes.count; index++) {
     const Write *write = &stage->kernel->writes.at[index];
     if (write->is_real && size == 8) continue; // floats are not stored over pointers
+    bool is_own = hazards->executed >> index & 1;
+    if (write->earliest > reached && !is_own && !hazards->has_synchronized) continue;
     if (indirect_write_overlaps(hazards, write, index, &load) ||
-        direct_write_overlaps(hazards, write, hazards->executed >> index & 1, &load))
+        direct_write_overlaps(hazards, write, is_own, &load))
       return true;
   }
   return false;

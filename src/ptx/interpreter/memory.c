@@ -36,7 +36,9 @@ static Extent extent_around(Stage *stage, const Value *address) {
   return extent_holds(extent, address->bits) ? extent : allocation_at(stage, address->bits);
 }
 
-static Value load_global(Stage *stage, const Value *address, Extent extent, unsigned size) {
+static Value load_global(Stage *stage, const Instruction *load, const Value *address,
+                         unsigned size) {
+  Extent extent = extent_around(stage, address);
   const World *world = stage->world;
   Value value = {.grade = address->grade, .width = size * 8};
   Knowledge knowledge = extent_holds(extent, address->bits + size - 1)
@@ -46,16 +48,15 @@ static Value load_global(Stage *stage, const Value *address, Extent extent, unsi
   const Symbol *variable = variable_under(stage, address);
   bool is_constant = variable && variable->space == SPACE_CONSTANT;
   if (knowledge == KNOWN_ONCE ||
-      (!is_constant && kernel_may_overwrite(stage, address, extent, size)))
+      (!is_constant && kernel_may_overwrite(stage, load, address, extent, size)))
     value.grade = GRADE_GUESSED;
   return value;
 }
 
 static Value load_outside_frame(Stage *stage, const Instruction *load, const Value *address,
                                 unsigned size) {
-  Value value = address->space == SPACE_PARAMETER
-                    ? load_argument(stage, address, size)
-                    : load_global(stage, address, extent_around(stage, address), size);
+  Value value = address->space == SPACE_PARAMETER ? load_argument(stage, address, size)
+                                                  : load_global(stage, load, address, size);
   return size == 8 && has_bits(&value) ? loaded_pointer(stage, value, address, load->stride)
                                        : value;
 }

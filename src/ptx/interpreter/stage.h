@@ -119,6 +119,7 @@ typedef struct WrittenRoot {
 typedef struct Hazards {
   uint64_t changes;
   bool has_synchronized;
+  uint32_t furthest; // the end of the last loop that the thread has gone round
   uint64_t executed; // a bit for each of the kernel's writes
   struct {
     uint64_t low, high;
@@ -222,8 +223,10 @@ Value reassembled(Stage *stage, Value value);
 
 // hazards.c
 void hazards_note_sync(Stage *stage);
+void hazards_note_turn(Stage *stage, const Block *latch);
 void hazards_note_store(Stage *stage, const Instruction *store, const Value *address);
-bool kernel_may_overwrite(Stage *stage, const Value *address, Extent allocation, unsigned size);
+bool kernel_may_overwrite(Stage *stage, const Instruction *instruction, const Value *address,
+                          Extent allocation, unsigned size);
 
 // access.c
 void execute_access(Stage *stage, const Instruction *access);

@@ -41,6 +41,7 @@ static void sweep_block(Stage *stage, uint32_t index) {
   state->changes = stage->changes;
   if (sweep->block->latch && (!stage->probe.stamp || sweep->block->latch != stage->probe.latch))
     loop_begin(stage, sweep->block->latch);
+  if (sweep->block->is_latch) hazards_note_turn(stage, sweep->block);
   execute_block(stage, index);
   enqueue_successors(stage, sweep->block);
   // An arm that never comes back is as good as one that ends the thread.

@@ -52,6 +52,7 @@ uint32_t walk_from(Stage *stage, uint32_t index) {
   while (index != end_block(stage) && is_running(stage) && !ends_probe(stage, index)) {
     const Block *block = &stage->kernel->blocks.at[index];
     if (block->is_latch) {
+      hazards_note_turn(stage, block);
       index = stage->probe.stamp ? sweep_from(stage, index) : loop_turn(stage, index);
       is_next_turn = index == block->next[0];
       continue;
@@ -85,7 +86,7 @@ bool run_thread(Stage *stage, ThreadId thread, Purpose purpose) {
   stage->purpose = purpose;
   stage->run = ++stage->clock;
   stage->pointer_count = 1;
-  stage->piece_count = stage->decision_count = 0;
+  stage->piece_count = stage->decision_count = stage->hazards.furthest = 0;
   stage->has_stopped = stage->has_answer = stage->hazards.has_synchronized = false;
   stage->hazards.executed = 0;
   set_specials(stage, thread);

@@ -89,8 +89,10 @@ static bool plan_transfer(Parser *parser, const Statement *statement, size_t at,
     transfer->type = U64;
     transfer->lanes *= 2;
   }
-  if (statement->count < 2 || transfer->address->kind != ARGUMENT_ADDRESS ||
-      statement->is_irregular || statement->words & (WORD_ASYNC | WORD_BULK) ||
+  // An address written as `array[index]` would hide the access from the summary.
+  if (statement->count < 2 || transfer->address->kind != ARGUMENT_ADDRESS)
+    parser_fail(parser, MALFORMED);
+  if (parser->why || statement->is_irregular || statement->words & (WORD_ASYNC | WORD_BULK) ||
       transfer->type.width < 8 || (statement->types[0].width == 128 && statement->lanes > 1) ||
       !is_data(statement, !at))
     return false;

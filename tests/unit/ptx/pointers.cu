@@ -39,6 +39,23 @@ KERNEL move_then_relax(Grain *grains, int axes) {
   grain.contacts[0] = 1;
 }
 
+KERNEL writes_back(Grain *grains) {
+  Grain grain = grains[place()];
+  grain.contacts[grain.count++] = 1;
+  grains[place()] = grain;
+}
+
+KERNEL patched_in_lockstep(Grain *grains, float *fresh, int turns) {
+  for (int turn = 0; turn < turns; turn++) {
+    if (turn) grains->contacts[threadIdx.x] = 1;
+    if (threadIdx.x == 11 * turns - 3) grains->contacts = fresh;
+  }
+}
+
+KERNEL aligned_by_division(char *bytes, size_t alignment, size_t offset) {
+  *(char *)(((size_t)bytes + alignment - 1) / alignment * alignment + offset) = 1;
+}
+
 KERNEL patched_by_one_thread(Grain *grains, float *fresh) {
   if (threadIdx.x == 77) grains[blockIdx.x].contacts = fresh;
   __syncthreads();

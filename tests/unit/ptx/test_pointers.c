@@ -73,10 +73,22 @@ TEST(trusts_a_pointer_beside_an_array_of_floats) {
       HOST_ADDRESS);
 }
 
+TEST(trusts_a_struct_that_is_written_back_later) {
+  assert_bad_base(
+      LAUNCH("writes_back", line(1), line(4), grains_pointing_at(4, HOST_ADDRESS)->address),
+      HOST_ADDRESS);
+}
+
+TEST(summarizes_a_pointer_that_is_divided_and_multiplied) {
+  assert_true(LAUNCH_ONE("aligned_by_division", mock_opaque(99), 48, 1).summary->word_use[0] &
+              USE_WRITE);
+}
+
 TEST(distrusts_what_any_thread_may_write) {
   uint64_t grains = grains_pointing_at(1, HOST_ADDRESS)->address, fresh = mock_opaque(4);
   uint64_t slot = holding(HOST_ADDRESS, 0), table = holding(slot, 0);
   assert_clean(LAUNCH("patched_by_one_thread", line(1), line(256), grains, fresh));
+  assert_clean(LAUNCH("patched_in_lockstep", line(1), line(32), grains, fresh, 2));
   assert_clean(LAUNCH("count_cleared", line(1), line(256), grains));
   assert_clean(LAUNCH("patched_indirectly", line(1), line(256), table, slot, fresh));
   assert_clean(LAUNCH_ONE("patched_by_itself", table, slot, fresh));
@@ -248,6 +260,8 @@ int main(int count, char **paths) {
       COMPILED_TEST(only_suspects_what_was_known_once),
       COMPILED_TEST(finds_one_bad_element_among_thousands),
       COMPILED_TEST(trusts_a_pointer_beside_an_array_of_floats),
+      COMPILED_TEST(trusts_a_struct_that_is_written_back_later),
+      COMPILED_TEST(summarizes_a_pointer_that_is_divided_and_multiplied),
       COMPILED_TEST(distrusts_what_any_thread_may_write),
       COMPILED_TEST(walks_a_list_and_keeps_both_ends_of_the_way),
       COMPILED_TEST(tells_apart_two_pointers_of_one_load),
