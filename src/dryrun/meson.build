@@ -52,25 +52,16 @@ dryrun_runtime_sources = files(
 )
 dryrun_cupti_sources = files('cupti/callbacks.c')
 
-dryrun_cupti_include = ''
-foreach folder : [cuda_include, cuda_include / '../extras/CUPTI/include',
-                  cuda_include / '../../../extras/CUPTI/include']
-  if dryrun_cupti_include == '' and fs.exists(folder / 'cupti.h')
-    dryrun_cupti_include = folder
-  endif
-endforeach
-
 dryrun_calls = custom_target(
   'dryrun_calls',
   output: ['driver_calls.h', 'driver_calls.c', 'runtime_calls.h', 'runtime_calls.c',
            'runtime_stops.c', 'cupti_names.c', 'cupti_stops.c'],
-  command: [python, '-B', files('generate/main.py'), '@OUTDIR@', cuda_include,
-            dryrun_cupti_include, cc.cmd_array()],
+  command: [python, '-B', files('generate/main.py'), '@OUTDIR@', generator_inputs],
   env: {'PYTHONPATH': meson.project_source_root() / 'scripts'},
   depend_files: [dryrun_driver_sources, dryrun_runtime_sources, dryrun_cupti_sources,
                  files('generate/cupti.py', 'generate/driver.py', 'generate/runtime.py',
-                       'generate/toolkit.py', 'runtime/forwarded.txt', 'runtime/toolkit.h',
-                       '../../scripts/driver_api.py')],
+                       'generate/toolkit.py', 'runtime/forwarded.txt', 'runtime/toolkit.h'),
+                 generator_files],
 )
 
 dryrun_dir = private_dir / 'dryrun'
@@ -87,16 +78,15 @@ dryrun_driver = shared_library(
   install: true, install_dir: dryrun_dir)
 
 # Programs ask for these libraries' symbols by a version that is the library's own name.
+dryrun_link_args += '-Wl,--default-symver'
+
 shared_library(
   'cudart', dryrun_runtime_sources, 'status.c', 'stop.c',
   dryrun_calls[2], dryrun_calls[3], dryrun_calls[4],
-  soversion: dryrun_major, dependencies: [cuda_headers, base_dep],
-  link_args: [dryrun_link_args, '-Wl,--default-symver'], install: true, install_dir: dryrun_dir)
+  soversion: dryrun_major, dependencies: [cuda_headers, base_dep], link_args: dryrun_link_args,
+  install: true, install_dir: dryrun_dir)
 
-if dryrun_cupti_include != ''
-  shared_library(
-    'cupti', dryrun_cupti_sources, 'stop.c', dryrun_calls[5], dryrun_calls[6],
-    soversion: dryrun_major, dependencies: [cuda_headers, base_dep], link_with: dryrun_driver,
-    c_args: ['-isystem', dryrun_cupti_include], link_args: [dryrun_link_args, '-Wl,--default-symver'],
-    install: true, install_dir: dryrun_dir, install_rpath: '$ORIGIN')
-endif
+shared_library(
+  'cupti', dryrun_cupti_sources, 'stop.c', dryrun_calls[5], dryrun_calls[6],
+  soversion: dryrun_major, dependencies: [cuda_headers, base_dep], link_args: dryrun_link_args,
+  link_with: dryrun_driver, install: true, install_dir: dryrun_dir, install_rpath: '$ORIGIN')

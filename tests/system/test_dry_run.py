@@ -114,7 +114,6 @@ def test_thrust_runs_to_its_end():
     assert simulate(build(PROGRAMS / "simulator_thrust.cu", *SHARED, "-arch=sm_90")).status == 0
 
 
-@pytest.mark.skipif(not (SIMULATOR / "libcupti.so").exists(), reason="built without CUPTI")
 def test_cupti_reports_a_call_that_the_runtime_rejects():
     done = simulate(build(PROGRAMS / "simulator_cupti.cu", *SHARED, "-lcupti"))
     assert done.status == 0

@@ -7,8 +7,8 @@ from toolkit import sources, stops
 
 
 def callbacks(include: str) -> dict[str, int]:
-    """CUPTI's number for each versioned name of a runtime call; none without its headers."""
-    text = Path(include, "cupti_runtime_cbid.h").read_text() if include else ""
+    """CUPTI's number for each versioned name of a runtime call."""
+    text = Path(include, "cupti_runtime_cbid.h").read_text()
     found = re.findall(r"CUPTI_RUNTIME_TRACE_CBID_(\w+_v\d+)\s*=\s*(\d+)", text)
     return {name: int(number) for name, number in found}
 
@@ -19,7 +19,7 @@ def callback_ids(include: str) -> dict[str, int]:
 
 
 def generate(include: str) -> dict[str, str]:
-    headers = sorted(Path(include).glob("cupti*.h")) if include else []
+    headers = sorted(Path(include).glob("cupti*.h"))
     declared = {n for h in headers for n in re.findall(r"CUPTIAPI (cupti\w+)\s*\(", h.read_text())}
     missing = declared - set(re.findall(r"EXPORTED CUptiResult (\w+)", sources("cupti")))
     names = "".join(f'  [{number}] = "{name}",\n' for name, number in callbacks(include).items())
