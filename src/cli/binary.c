@@ -15,7 +15,7 @@ static const char *const gpu_libraries[] = {
     "libcusparse", "libcutensor", "libnccl",  "libnpp",   "libnvinfer", "libnvjpeg", "libnvshmem",
 };
 
-static void find_on_path(const char *command, Text *path) {
+void find_on_path(const char *command, Text *path) {
   const char *folders = strchr(command, '/') ? NULL : getenv("PATH");
   for (Span rest = span_of(folders ? folders : ""); rest.length; text_clear(path)) {
     Span folder = span_cut(&rest, ":");
@@ -41,13 +41,13 @@ static void read_needed_libraries(Binary *binary) {
 }
 
 // The runtime's own error text survives stripping, as its symbols do not.
-static bool has_static_runtime(Bytes file) {
+static bool has_static_runtime(Image file) {
   static const char text[] = "CUDA driver version is insufficient for CUDA runtime version";
-  Bytes constants = elf_section(file, ".rodata");
+  Image constants = elf_section(file, ".rodata");
   return constants.size && memmem(constants.bytes, constants.size, text, sizeof text - 1);
 }
 
-static bool has_dynamic_entry(Bytes file, int64_t tag) {
+static bool has_dynamic_entry(Image file, int64_t tag) {
   return elf_next_dynamic_string(file, tag, &(size_t){0}) != NULL;
 }
 

@@ -3,6 +3,9 @@ cli_sources = files(
   'binary.c',
   'child.c',
   'complain.c',
+  'doctor.c',
+  'doctor_machine.c',
+  'doctor_program.c',
   'dry_run.c',
   'elf_file.c',
   'environment.c',
@@ -10,8 +13,26 @@ cli_sources = files(
   'launch.c',
   'run_command.c',
   'scratch.c',
+  'review/conclude.c',
+  'review/debug_file.c',
+  'review/fold.c',
+  'review/format_html.c',
+  'review/format_sarif.c',
+  'review/format_suppressions.c',
+  'review/format_text.c',
+  'review/html.c',
+  'review/html_evidence.c',
+  'review/log_reader.c',
+  'review/ranks.c',
+  'review/record_fields.c',
+  'review/report_command.c',
+  'review/review.c',
 )
-cli_dependencies = [report_dep]
+
+# Static where it can be, so that the program needs only libc.
+jansson = dependency('jansson', version: '>=2.7',
+                     static: cc.find_library('jansson', static: true, required: false).found())
+cli_dependencies = [report_dep, names_dep, ptx_dep, cuda_headers, jansson]
 cli_dep = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_dependencies),
   dependencies: cli_dependencies,

@@ -16,6 +16,7 @@ static void free_strings(char **strings, size_t count) {
 
 void finding_free(Finding *finding) {
   if (!finding) return;
+  text_free(&finding->unknown_check);
   text_free(&finding->message);
   text_free(&finding->call);
   text_free(&finding->kernel);

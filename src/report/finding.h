@@ -23,6 +23,7 @@ typedef struct RecentLaunch {
 // Owns all that it points to, except the constant `role` and `state` strings.
 typedef struct Finding {
   CheckId check;
+  Text unknown_check; // the id in a newer version's log; `check` is then CHECK_COUNT
   Severity severity;
   Text message; // one sentence
   Text call, kernel;
@@ -54,6 +55,11 @@ void finding_relate(Finding *finding, const char *role, const Place *place);
 void finding_add_frame(Finding *finding, const Place *place);
 void finding_add_step(Finding *finding, const char *step);
 void finding_add_launch(Finding *finding, const RecentLaunch *launch);
+
+static inline const char *finding_check_id(const Finding *finding) {
+  return finding->check < CHECK_COUNT ? check_info[finding->check].id
+                                      : text_string(&finding->unknown_check);
+}
 
 // An innocent call that only reports the crash which an earlier finding explains.
 static inline bool finding_is_consequence(const Finding *finding) {

@@ -71,10 +71,13 @@ static void choose_path(LogFile *log) {
   text_add(&log->path, "%s", log->extension);
 }
 
-static bool still_ours(const LogFile *log) {
+static bool is_file(int descriptor, dev_t device, ino_t inode) {
   struct stat status;
-  return log->is_open && fstat(log->descriptor, &status) == 0 && status.st_dev == log->device &&
-         status.st_ino == log->inode;
+  return fstat(descriptor, &status) == 0 && status.st_dev == device && status.st_ino == inode;
+}
+
+static bool still_ours(const LogFile *log) {
+  return log->is_open && is_file(log->descriptor, log->device, log->inode);
 }
 
 // Programs expect the low numbers to be theirs, above all 0 to 2 after closing them.
@@ -85,18 +88,28 @@ static int move_out_of_the_way(int descriptor) {
   return high;
 }
 
+// /dev/stdout opened anew would have its own position, and the program would write over the log.
+static int open_for_appending(const char *path) {
+  struct stat wanted;
+  for (int standard = STDOUT_FILENO; standard <= STDERR_FILENO; standard++)
+    if (stat(path, &wanted) == 0 && is_file(standard, wanted.st_dev, wanted.st_ino))
+      return fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  // O_NONBLOCK: a named pipe with no reader must not hang the program.
+  int descriptor =
+      open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+  if (descriptor >= 0) fcntl(descriptor, F_SETFL, O_APPEND);
+  return descriptor;
+}
+
 static bool ensure_open(LogFile *log) {
   if (!log->pattern.length || log->failed) return false;
   if (still_ours(log)) return true;
   if (!log->path.length) choose_path(log);
-  // O_NONBLOCK: a named pipe with no reader must not hang the program.
-  int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-  int descriptor = open(text_string(&log->path), flags, 0666);
+  int descriptor = open_for_appending(text_string(&log->path));
   if (descriptor < 0) {
     give_up(log, errno);
     return false;
   }
-  fcntl(descriptor, F_SETFL, O_APPEND);
   struct stat status = {0};
   fstat(descriptor, &status);
   log->descriptor = move_out_of_the_way(descriptor);

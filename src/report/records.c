@@ -111,12 +111,13 @@ void record_finding(Text *json, const Origin *origin, const Finding *finding, un
   put_string(json, "check", check_info[finding->check].id);
   put_string(json, "severity", severity_name(finding->severity));
   put_string(json, "message", text_string(&finding->message));
-  put_strings(json, "details", finding->details, finding->detail_count);
   put_string(json, "call", text_string(&finding->call));
   put_string(json, "kernel", text_string(&finding->kernel));
   if (finding->first_failure) put_bool(json, "first_failure", true);
   if (finding->caused_by) put_number(json, "caused_by", finding->caused_by);
   put_place(json, "location", NULL, &finding->location);
+  // The bulk comes last, where a reader that folds identical findings can skip it.
+  put_strings(json, "details", finding->details, finding->detail_count);
   put_open(json, "related", '[');
   for (size_t i = 0; i < finding->related_count; i++)
     put_place(json, NULL, finding->related[i].role, &finding->related[i].place);

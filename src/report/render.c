@@ -78,7 +78,7 @@ static void add_heading(Text *text, const Finding *finding, const Heading *headi
   else
     text_add(text, "%s %u:", severity_name(finding->severity), heading->id);
   text_add(text, "%s ", heading->colour ? plain : "");
-  add_printable(text, consequence ? text_string(&finding->message) : check_info[finding->check].id);
+  add_printable(text, consequence ? text_string(&finding->message) : finding_check_id(finding));
   if (heading->who && *heading->who) {
     text_add(text, " (");
     add_printable(text, heading->who);

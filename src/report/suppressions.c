@@ -177,7 +177,7 @@ static void add_glob(Text *line, SuppressionField field, const char *name) {
 
 void suppression_for(Text *line, const Finding *finding) {
   const Place *place = &finding->location;
-  text_add(line, "%s", check_info[finding->check].id);
+  text_add(line, "%s", finding->check < CHECK_COUNT ? finding_check_id(finding) : "*");
   if (finding->kernel.length)
     add_glob(line, BY_KERNEL, finding->kernel.bytes);
   else if (place->function)

@@ -1,0 +1,73 @@
+#include "cli/review/debug_file.h"
+
+#include "cli/complain.h"
+#include "names/names.h"
+#include "report/render.h"
+
+typedef struct Lookup {
+  Names *names;
+  const char *debug_file;
+  bool matched, gave_lines;
+} Lookup;
+
+// Replaces `place` with the user's frame of `stack`, if that has a line.
+static bool improve(Lookup *lookup, const Place *stack, size_t count, Place *place, Site *site) {
+  *site = (Site){0};
+  if (!count || !names_site_offline(lookup->names, lookup->debug_file, stack, count, site))
+    return false;
+  lookup->matched = true;
+  if (!site->location.line) return false;
+  lookup->gave_lines = true;
+  place_free(place);
+  *place = place_copy(&site->location);
+  return true;
+}
+
+static bool improve_place(Lookup *lookup, Place *place) {
+  if (place->line || !place->build_id) return false;
+  Site site;
+  bool improved = improve(lookup, place, 1, place, &site);
+  site_free(&site);
+  return improved;
+}
+
+static void improve_stack(Lookup *lookup, Finding *finding) {
+  Site site;
+  if (improve(lookup, finding->stack, finding->stack_count, &finding->location, &site)) {
+    while (finding->stack_count) place_free(&finding->stack[--finding->stack_count]);
+    for (size_t i = 0; i < site.frame_count; i++) finding_add_frame(finding, &site.frames[i]);
+  }
+  site_free(&site);
+}
+
+static void improve_finding(Lookup *lookup, Finding *finding) {
+  improve_stack(lookup, finding);
+  improve_place(lookup, &finding->location);
+  for (size_t i = 0; i < finding->launch_count; i++)
+    improve_place(lookup, &finding->launches[i].location);
+  for (size_t i = 0; i < finding->related_count; i++) {
+    RelatedPlace *related = &finding->related[i];
+    if (!improve_place(lookup, &related->place)) continue;
+    Text place = {0};
+    render_place(&place, &related->place);
+    finding_detail(finding, related->role, "at %s", text_string(&place));
+    text_free(&place);
+  }
+}
+
+bool add_lines_from(Review *review, const char *debug_file) {
+  Lookup lookup = {.names = names_open(), .debug_file = debug_file};
+  Text id = {0};
+  bool usable = names_build_id(lookup.names, debug_file, &id);
+  if (!usable) say("cannot use the debug file %s: %s", debug_file, names_trouble(lookup.names));
+  for (size_t i = 0; usable && i < review->group_count; i++)
+    improve_finding(&lookup, review->groups[i]->finding);
+  if (usable && review->group_count && !lookup.matched)
+    say("warning: no frame in the logs has the build id of %s (%s); it is from another build",
+        debug_file, text_string(&id));
+  else if (lookup.matched && !lookup.gave_lines)
+    say("warning: %s gave no lines; it must be built with -g, and not stripped", debug_file);
+  text_free(&id);
+  names_close(lookup.names);
+  return usable;
+}

@@ -1,0 +1,197 @@
+// SARIF 2.1.0, with paths relative to the working directory so that they land on a pull request.
+#include "cli/review/formats.h"
+
+#include "base/options_words.h"
+#include "report/json_writer.h"
+#include "report/printable.h"
+#include "report/render.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SCHEMA                                                                                     \
+  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+#define SOURCE_ROOT "%SRCROOT%"
+
+static void put_uri(Text *json, const char *path, const char *suffix) {
+  static const char unreserved[] =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~/";
+  Text uri = {0};
+  if (*path == '/') text_add(&uri, "file://");
+  for (; *path; path++)
+    text_add(&uri, strchr(unreserved, *path) ? "%c" : "%%%02X", (unsigned char)*path);
+  text_add(&uri, "%s", suffix);
+  put_string(json, "uri", text_string(&uri));
+  text_free(&uri);
+}
+
+// In a message, braces are placeholders (section 3.11.5) and [text](target) is a link (3.11.6).
+static void add_message_line(Text *message, const char *line) {
+  Text printable = {0};
+  add_printable(&printable, line);
+  bool looks_like_link = strstr(text_string(&printable), "](");
+  if (message->length) text_add(message, "\n");
+  for (const char *at = text_string(&printable); *at; at++) {
+    if (strchr("{}", *at)) text_add_bytes(message, at, 1);
+    if (looks_like_link && strchr("[]\\", *at)) text_add(message, "\\");
+    text_add_bytes(message, at, 1);
+  }
+  text_free(&printable);
+}
+
+static void put_text(Text *json, const char *key, const char *text) {
+  put_open(json, key, '{');
+  put_string(json, "text", *text ? text : "(no message)");
+  put_close(json, '}');
+}
+
+static void put_physical_location(Text *json, const Place *place) {
+  const char *file = place->file ? place->file : place->module;
+  if (!file || !*file) return;
+  const char *path = path_from_here(file);
+  put_open(json, "physicalLocation", '{');
+  put_open(json, "artifactLocation", '{');
+  put_uri(json, path, "");
+  if (*path != '/') put_string(json, "uriBaseId", SOURCE_ROOT);
+  put_close(json, '}');
+  if (place->file && place->line) {
+    put_open(json, "region", '{');
+    put_number(json, "startLine", place->line);
+    put_close(json, '}');
+  }
+  put_close(json, '}');
+}
+
+// `id` and `role` are for a related location.
+static void put_location(Text *json, const char *key, const Place *place, size_t id,
+                         const char *role) {
+  put_open(json, key, '{');
+  if (role) put_number(json, "id", id);
+  if (role) put_text(json, "message", role);
+  put_physical_location(json, place);
+  if (place->function) {
+    put_open(json, "logicalLocations", '[');
+    put_open(json, NULL, '{');
+    put_string(json, "fullyQualifiedName", place->function);
+    put_string(json, "kind", "function");
+    text_add(json, "}]");
+  }
+  put_close(json, '}');
+}
+
+static void put_stack(Text *json, const Finding *finding) {
+  if (!finding->stack_count) return;
+  put_open(json, "stacks", '[');
+  put_open(json, NULL, '{');
+  put_open(json, "frames", '[');
+  for (size_t i = 0; i < finding->stack_count; i++) {
+    put_open(json, NULL, '{');
+    put_string(json, "module", finding->stack[i].module);
+    put_location(json, "location", &finding->stack[i], 0, NULL);
+    put_close(json, '}');
+  }
+  text_add(json, "]}]");
+}
+
+// `groups` are a cause and then its consequences, which are not results of their own.
+static void put_message(Text *json, Group *const *groups, size_t count) {
+  const Finding *finding = groups[0]->finding;
+  Text message = {0};
+  add_message_line(&message, text_string(&finding->message));
+  for (size_t i = 0; i < finding->detail_count; i++)
+    add_message_line(&message, finding->details[i]);
+  for (size_t i = 1; i < count; i++) {
+    Text line = {0};
+    text_add(&line, "First failing call: %s", text_string(&groups[i]->finding->message));
+    add_message_line(&message, text_string(&line));
+    text_free(&line);
+  }
+  if (groups[0]->who.length) text_add(&message, "\nSeen in %s.", groups[0]->who.bytes);
+  if (groups[0]->echo)
+    text_add(&message, "\nThis may only be an echo of the first error, in another rank.");
+  put_text(json, "message", text_string(&message));
+  text_free(&message);
+}
+
+static void put_result(Text *json, Group *const *groups, size_t count) {
+  const Group *group = groups[0];
+  const Finding *finding = group->finding;
+  put_open(json, NULL, '{');
+  put_string(json, "ruleId", finding_check_id(finding));
+  if (finding->check < CHECK_COUNT) put_number(json, "ruleIndex", finding->check);
+  put_string(json, "level", severity_name(group->echo ? SEVERITY_NOTE : finding->severity));
+  put_message(json, groups, count);
+  put_number(json, "occurrenceCount", group->processes + group->repeats);
+  put_open(json, "locations", '[');
+  if (place_is_known(&finding->location)) put_location(json, NULL, &finding->location, 0, NULL);
+  put_close(json, ']');
+  put_open(json, "relatedLocations", '[');
+  size_t id = 0;
+  for (size_t i = 0; i < finding->related_count; i++)
+    put_location(json, NULL, &finding->related[i].place, ++id, finding->related[i].role);
+  for (size_t i = 1; i < count; i++)
+    put_location(json, NULL, &groups[i]->finding->location, ++id,
+                 "first failing call, which is not at fault");
+  put_close(json, ']');
+  put_stack(json, finding);
+  put_close(json, '}');
+}
+
+static void put_tool(Text *json) {
+  put_open(json, "tool", '{');
+  put_open(json, "driver", '{');
+  put_string(json, "name", "cuwhy");
+  put_string(json, "version", CUWHY_VERSION);
+  put_open(json, "rules", '[');
+  for (const CheckInfo *check = check_info; check < check_info + CHECK_COUNT; check++) {
+    put_open(json, NULL, '{');
+    put_string(json, "id", check->id);
+    put_text(json, "shortDescription", check->meaning);
+    put_open(json, "defaultConfiguration", '{');
+    put_string(json, "level", severity_name(check->severity));
+    put_bool(json, "enabled", check->on_by_default);
+    text_add(json, "}}");
+  }
+  text_add(json, "]}}");
+}
+
+static void put_source_root(Text *json) {
+  char *here = getcwd(NULL, 0);
+  if (!here) return;
+  put_open(json, "originalUriBaseIds", '{');
+  put_open(json, SOURCE_ROOT, '{');
+  put_uri(json, here, here[1] ? "/" : "");
+  text_add(json, "}}");
+  free(here);
+}
+
+static void put_remarks(Text *json, const Review *review) {
+  put_open(json, "invocations", '[');
+  put_open(json, NULL, '{');
+  put_bool(json, "executionSuccessful", true);
+  put_open(json, "toolExecutionNotifications", '[');
+  for (size_t i = 0; i < review->remark_count; i++) {
+    put_open(json, NULL, '{');
+    put_text(json, "message", text_string(&review->remarks[i]));
+    put_close(json, '}');
+  }
+  text_add(json, "]}]");
+}
+
+void format_sarif(Text *json, const Review *review) {
+  put_open(json, NULL, '{');
+  put_string(json, "$schema", SCHEMA);
+  put_string(json, "version", "2.1.0");
+  put_open(json, "runs", '[');
+  put_open(json, NULL, '{');
+  put_tool(json);
+  put_source_root(json);
+  put_remarks(json, review);
+  put_open(json, "results", '[');
+  for (size_t i = 0, count; i < review->shown_count; i += count) {
+    count = review_with_consequences(review, i);
+    put_result(json, review->groups + i, count);
+  }
+  text_add(json, "]}]}\n");
+}

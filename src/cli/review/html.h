@@ -1,0 +1,12 @@
+// The pieces of the HTML page. Everything that comes from a log passes through html_text.
+#pragma once
+
+#include "report/finding.h"
+
+extern const char html_style[];
+
+void html_text(Text *page, const char *string);
+// <tag class="...">string</tag>; `opening` is "tag" or "tag class=name".
+void html_element(Text *page, const char *opening, const char *string);
+// The details, the pointer's path, source excerpts, recent launches and the stack.
+void html_evidence(Text *page, const Finding *finding);

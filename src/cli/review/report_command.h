@@ -1,0 +1,4 @@
+// cuwhy report [options] LOG...
+#pragma once
+
+int report_command(char **words);
