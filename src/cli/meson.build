@@ -38,3 +38,8 @@ cli_dep = declare_dependency(
   dependencies: cli_dependencies,
 )
 cuwhy = executable('cuwhy', 'main.c', dependencies: cli_dep, install: true, install_dir: 'bin')
+
+custom_target('man page', output: 'cuwhy.1', capture: true,
+              input: ['man_page.py', 'cuwhy.1.in', '../base/options.def', '../base/checks.def'],
+              command: [python, '@INPUT@', meson.project_version()],
+              install: true, install_dir: get_option('mandir') / 'man1')

@@ -120,7 +120,10 @@ static void put_result(Text *json, Group *const *groups, size_t count) {
   put_open(json, NULL, '{');
   put_string(json, "ruleId", finding_check_id(finding));
   if (finding->check < CHECK_COUNT) put_number(json, "ruleIndex", finding->check);
-  put_string(json, "level", severity_name(group->echo ? SEVERITY_NOTE : finding->severity));
+  Severity level = finding->severity; // a warning that ended in a crash is an error
+  for (size_t i = 1; i < count; i++)
+    if (groups[i]->finding->severity > level) level = groups[i]->finding->severity;
+  put_string(json, "level", severity_name(group->echo ? SEVERITY_NOTE : level));
   put_message(json, groups, count);
   put_number(json, "occurrenceCount", group->processes + group->repeats);
   put_open(json, "locations", '[');

@@ -1,0 +1,6 @@
+foreach name : ['log_file', 'printable', 'render', 'report', 'suppressions']
+  unit_tests += {name: {'sources': files('test_' + name + '.c', 'files.c'),
+                        'dependencies': [report_dep]}}
+endforeach
+unit_tests += {'options': {'sources': files('test_options.c', 'files.c'), 'dependencies': [base_dep],
+                           'args': files('../../../docs/options.md')}}
