@@ -40,11 +40,13 @@ static void read_needed_libraries(Binary *binary) {
   }
 }
 
-// The runtime's own error text survives stripping, as its symbols do not.
+// The runtime's own error text survives stripping, as its symbols do not. Any program may quote
+// that text, so nvcc's registration section must be there too.
 static bool has_static_runtime(Image file) {
   static const char text[] = "CUDA driver version is insufficient for CUDA runtime version";
   Image constants = elf_section(file, ".rodata");
-  return constants.size && memmem(constants.bytes, constants.size, text, sizeof text - 1);
+  return elf_section(file, ".nvFatBinSegment").size && constants.size &&
+         memmem(constants.bytes, constants.size, text, sizeof text - 1);
 }
 
 static bool has_dynamic_entry(Image file, int64_t tag) {

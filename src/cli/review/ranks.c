@@ -1,6 +1,7 @@
 #include "cli/review/ranks.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 
 enum { MOST_RUNS_SHOWN = 16 };
 
