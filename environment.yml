@@ -17,6 +17,7 @@ dependencies:
   - pkg-config
   - zstd-static
   - lz4-c-static
+  - jansson
   - elfutils
   - zlib
   - liblzma-devel

@@ -144,9 +144,8 @@ def test_a_debug_file_adds_lines_to_a_stripped_run(endings, tmp_path):
     subprocess.run(["strip", "-o", tmp_path / "stripped", endings], check=True)
     cuwhy("--json", tmp_path / "log", tmp_path / "stripped")
     assert "// the mistake" not in run(CUWHY, "report", tmp_path / "log").stdout
-    assert (
-        "// the mistake" in run(CUWHY, "report", "--debug-file", endings, tmp_path / "log").stdout
-    )
+    review = run(CUWHY, "report", "--debug-file", endings, tmp_path / "log").stdout
+    assert "// the mistake" in review and "to get lines" not in review
     assert "another build" in run(CUWHY, "report", "--debug-file", CUWHY, tmp_path / "log").stderr
 
 

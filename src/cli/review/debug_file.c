@@ -4,11 +4,35 @@
 #include "names/names.h"
 #include "report/render.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct Lookup {
   Names *names;
   const char *debug_file;
+  Finding *finding;
   bool matched, gave_lines;
 } Lookup;
+
+// Rewrites "in sim+0x1551" in the details as "at sim.cu:30 in main".
+static void rename_in_details(Finding *finding, const Place *before, const Place *after) {
+  if (!before->module) return;
+  Text name = {0};
+  text_add(&name, "in %s+0x%" PRIx64, basename(before->module), before->offset);
+  for (char **detail = finding->details; detail < finding->details + finding->detail_count;
+       detail++) {
+    const char *found = strstr(*detail, text_string(&name));
+    if (!found || strspn(found + name.length, "0123456789abcdef")) continue;
+    Text line = {0};
+    text_add(&line, "%.*sat ", (int)(found - *detail), *detail);
+    render_place(&line, after);
+    text_add(&line, "%s", found + name.length);
+    free(*detail);
+    *detail = must_have(line.bytes);
+  }
+  text_free(&name);
+}
 
 // Replaces `place` with the user's frame of `stack`, if that has a line.
 static bool improve(Lookup *lookup, const Place *stack, size_t count, Place *place, Site *site) {
@@ -18,6 +42,7 @@ static bool improve(Lookup *lookup, const Place *stack, size_t count, Place *pla
   lookup->matched = true;
   if (!site->location.line) return false;
   lookup->gave_lines = true;
+  rename_in_details(lookup->finding, place, &site->location);
   place_free(place);
   *place = place_copy(&site->location);
   return true;
@@ -40,19 +65,30 @@ static void improve_stack(Lookup *lookup, Finding *finding) {
   site_free(&site);
 }
 
+static void show_if_missing(Finding *finding, const RelatedPlace *related) {
+  for (size_t i = 0; i < finding->detail_count; i++)
+    if (line_shows_place(finding->details[i], &related->place)) return;
+  Text place = {0};
+  render_place(&place, &related->place);
+  finding_detail(finding, related->role, "at %s", text_string(&place));
+  text_free(&place);
+}
+
 static void improve_finding(Lookup *lookup, Finding *finding) {
+  lookup->finding = finding;
   improve_stack(lookup, finding);
   improve_place(lookup, &finding->location);
+  // The advice on how to get lines comes last, and has now been taken.
+  char **last = finding->detail_count ? &finding->details[finding->detail_count - 1] : NULL;
+  if (last && finding->location.line && strstr(*last, "to get lines")) {
+    free(*last);
+    finding->detail_count--;
+  }
   for (size_t i = 0; i < finding->launch_count; i++)
     improve_place(lookup, &finding->launches[i].location);
-  for (size_t i = 0; i < finding->related_count; i++) {
-    RelatedPlace *related = &finding->related[i];
-    if (!improve_place(lookup, &related->place)) continue;
-    Text place = {0};
-    render_place(&place, &related->place);
-    finding_detail(finding, related->role, "at %s", text_string(&place));
-    text_free(&place);
-  }
+  for (size_t i = 0; i < finding->related_count; i++)
+    if (improve_place(lookup, &finding->related[i].place))
+      show_if_missing(finding, &finding->related[i]);
 }
 
 bool add_lines_from(Review *review, const char *debug_file) {
