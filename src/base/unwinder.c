@@ -1,6 +1,7 @@
 // The compiler's unwinder takes microseconds. Each step that it makes is remembered as "this
 // return address, at this stack address, has its caller's so many words above", and later walks
-// replay the steps. libunwind is as quick, but holds descriptors that the program may close.
+// replay the steps. Only a frame that changes its size (alloca) can mislead it, and only about the
+// frames above. libunwind is as quick, but holds descriptors that the program may close.
 #include "base/unwinder.h"
 
 #include "base/numbers.h"

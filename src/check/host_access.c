@@ -18,6 +18,13 @@ bool is_cuda_fault_address(uint64_t address) {
   return find(address, &record, &freed) || find(address + HEAP_HEADER, &record, &freed);
 }
 
+static bool is_mapped_again(uint64_t address) {
+  HostMap map = {0};
+  bool mapped = host_kind_is_pageable(host_map_kind(&map, address));
+  host_map_free(&map);
+  return mapped;
+}
+
 static bool is_release(const char *call) {
   return call &&
          (!strcmp(call, "free") || !strcmp(call, "realloc") || strstr(call, "operator delete"));
@@ -77,7 +84,8 @@ bool check_host_access(uint64_t address, bool is_write, StackId stack) {
   } else {
     // A fault on memory that the host may touch is the program's own page protection.
     explained =
-        find(address, &record, &freed) && (freed || !memory_host_can_touch(record.allocation.kind));
+        find(address, &record, &freed) &&
+        (freed ? !is_mapped_again(address) : !memory_host_can_touch(record.allocation.kind));
     if (explained && draft_begin(&draft, CHECK_HOST_ACCESS))
       describe_access(&draft, call, address, is_write, &record, freed);
   }

@@ -92,7 +92,7 @@ const char *pointer_fix(Draft *draft, const Launch *launch, const Sighting *sigh
   if (base->host == HOST_CODE)
     return "On the host, a function's name gives its host address. Put the address in a __device__ "
            "variable and fetch it with cudaMemcpyFromSymbol, or pass a functor.";
-  if (*symbol && launch->kernel->module && module_declares(launch->kernel->module, symbol))
+  if (*symbol && names_is_device_shadow(draft_names(draft), base->value))
     return draft_format(
         draft,
         "On the host, the __device__ variable `%s` names only a stand-in. Pass the address "

@@ -32,7 +32,8 @@ libcuwhy = shared_library(
   link_whole: driver_entries,
   dependencies: guard_dep,
   implicit_include_directories: false,
-  link_args: ['-static-libgcc', '-Wl,--exclude-libs=libzstd.a:liblz4.a:libgcc.a:libgcc_eh.a', '-Wl,-z,nodelete'],
+  link_args: ['-static-libgcc', '-Wl,--exclude-libs=libzstd.a:liblz4.a:libgcc.a:libgcc_eh.a', '-Wl,-z,nodelete',
+              '-Wl,-z,now'], # lazy binding needs more stack than a signal handler may have
   install: true,
   install_dir: library_dir,
 )

@@ -39,7 +39,7 @@ static void correct_attribute(CUpointer_attribute attribute, void *answer, uint6
        is_size = attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE;
   bool identifies =
       attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID || attribute == CU_POINTER_ATTRIBUTE_P2P_TOKENS;
-  if ((is_start || is_size || identifies) && reveal(address, &allocation) && !identifies)
+  if ((is_start || is_size || identifies) && reveal(address, &allocation) && !identifies && answer)
     *(uint64_t *)answer = is_start ? allocation.start : allocation.size;
 }
 

@@ -6,7 +6,7 @@
 #include <cuda.h>
 
 typedef struct Driver {
-#define DRIVER(field, symbol, ...) CUresult (*field)(__VA_ARGS__);
+#define DRIVER(field, symbol, ...) CUresult (*_Atomic field)(__VA_ARGS__);
 #include "track/driver.def"
 #undef DRIVER
 } Driver;

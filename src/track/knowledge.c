@@ -79,11 +79,16 @@ static bool can_read_in_place(const Allocation *allocation) {
 static Knowledge read_in_place(const Allocation *allocation, uint64_t address, void *bytes,
                                size_t size) {
   if (!can_read_in_place(allocation)) return KNOWN_NOT;
-  // The program may have unmapped what it registered.
-  if (allocation->kind != MEMORY_REGISTERED)
+  // It may have been unmapped or protected unseen. The kernel refuses to read managed memory for
+  // us, so the driver vouches for that.
+  DriverRange range;
+  if (allocation->kind != MEMORY_MANAGED) {
+    if (!host_read(address, bytes, size)) return KNOWN_NOT;
+  } else if (driver_range_of(address, &range) && range.managed) {
     memcpy(bytes, (void *)(uintptr_t)address, size);
-  else if (!host_read(address, bytes, size))
+  } else {
     return KNOWN_NOT;
+  }
   return knowledge_is_settled(allocation) ? KNOWN_NOW : KNOWN_ONCE;
 }
 
@@ -107,12 +112,15 @@ Knowledge knowledge_read(uint64_t address, void *bytes, size_t size, uint64_t ge
   Knowledge knowledge = KNOWN_NOT;
   lock_read(&allocations_lock);
   const Allocation *allocation = allocations_near_locked(address).at;
-  if (allocation && size <= allocation_end(allocation) - address)
-    knowledge = memory_host_can_touch(allocation->kind)
-                    ? read_in_place(allocation, address, bytes, size)
-                    : read_pieces(allocation, address - allocation->start, bytes, size, generation);
+  bool fits = allocation && size <= allocation_end(allocation) - address;
+  bool in_place = fits && memory_host_can_touch(allocation->kind);
+  if (fits && !in_place)
+    knowledge = read_pieces(allocation, address - allocation->start, bytes, size, generation);
   unlock_read(&allocations_lock);
-  return knowledge;
+  Allocation visible;
+  return in_place && allocation_find(address, &visible)
+             ? read_in_place(&visible, address, bytes, size)
+             : knowledge;
 }
 
 static const Piece *piece_from(const Allocation *allocation, uint64_t address) {

@@ -29,7 +29,10 @@ static bool has_room(size_t bytes) {
 static void keep_image(Module *module, const void *image, bool preserved) {
   LoadedModule file;
   Image part;
-  if (preserved || (image_is_wrapper(image) && host_module_of((uintptr_t)image, &file))) {
+  module->kept_in_file = !preserved && image_is_wrapper(image) && image_measure(image, &part, 1) &&
+                         host_module_of((uintptr_t)image, &file) &&
+                         host_module_of((uintptr_t)part.bytes, &file);
+  if (preserved || module->kept_in_file) {
     module->kept_image = image;
   } else if (image_measure(image, &part, 1) != 1 || !holds_ptx(part)) {
     module->why_no_ptx = "the binary holds no PTX";
@@ -84,6 +87,10 @@ void module_unloaded(Module *module) {
 size_t module_image(const Module *module, Image parts[MOST_IMAGE_PARTS]) {
   parts[0] = module->copy;
   if (!module->kept_image) return module->copy.size != 0;
+  LoadedModule file; // a plugin may have been closed while its module stays loaded
+  if (module->kept_in_file && !(host_module_of((uintptr_t)module->kept_image, &file) &&
+                                image_is_wrapper(module->kept_image)))
+    return 0;
   size_t count = image_measure(module->kept_image, parts, MOST_IMAGE_PARTS);
   return min_u64(count, MOST_IMAGE_PARTS);
 }
@@ -169,11 +176,4 @@ uint64_t module_variable(Module *module, const Context *context, const char *nam
   if (status != CUDA_SUCCESS) return 0;
   module_add_variable(module, name, address, &(CallSite){0});
   return address;
-}
-
-bool module_declares(Module *module, const char *name) {
-  pthread_mutex_lock(&module->lock);
-  bool declared = module->ptx && ptx_module_variable_size(module->ptx, name);
-  pthread_mutex_unlock(&module->lock);
-  return declared;
 }

@@ -20,6 +20,7 @@ typedef struct Module {
   struct Kernel *_Atomic kernels;
   pthread_mutex_t lock;   // of the rest
   const void *kept_image; // the program's own, when it outlives the module
+  bool kept_in_file;      // and no promise was made
   Image copy;             // otherwise, when it holds PTX
   PtxModule *ptx;
   unsigned ptx_sm; // 0 until the PTX is first wanted
@@ -41,8 +42,6 @@ bool module_cubin_kernel(Module *module, const char *name, unsigned sm, CubinKer
 
 // Records a variable whose address the driver gave, and adds it to the allocation map.
 void module_add_variable(Module *module, const char *name, uint64_t address, const CallSite *site);
-// Whether its PTX declares a variable of this name.
-bool module_declares(Module *module, const char *name);
 // 0 when nobody has looked it up yet.
 uint64_t module_known_variable(const Module *module, const Context *context, const char *name);
 // The same, but asks the driver.

@@ -8,24 +8,26 @@
 #include "base/text.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { DUMP_BYTES = 32768, LINE_SLOTS = 1 << 13, CLOSE_ON_EXEC = 1 };
 
-static void *(*own_state)(void);
-static int (*is_running)(void);
-static void (*dump_frames)(int descriptor, void *state);
+static void *(*_Atomic own_state)(void);
+static int (*_Atomic is_running)(void);
+static void (*_Atomic dump_frames)(int descriptor, void *state);
+static atomic_bool looked; // not a pthread_once, which could deadlock with the loader's lock
 
 static void find_interpreter(void) {
+  void *dump = libc_dlsym(RTLD_DEFAULT, "_Py_DumpTraceback");
+  if (!dump) dump = libc_dlsym(RTLD_DEFAULT, "PyUnstable_DumpTraceback");
+  dump_frames = (void (*)(int, void *))dump;
   own_state = (void *(*)(void))libc_dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
   is_running = (int (*)(void))libc_dlsym(RTLD_DEFAULT, "Py_IsInitialized");
-  dump_frames = (void (*)(int, void *))libc_dlsym(RTLD_DEFAULT, "_Py_DumpTraceback");
-  if (!dump_frames)
-    dump_frames = (void (*)(int, void *))libc_dlsym(RTLD_DEFAULT, "PyUnstable_DumpTraceback");
   dlerror();
+  looked = true;
 }
 
 // Frames look like `  File "train.py", line 12 in step`, innermost first.
@@ -57,8 +59,7 @@ static const char *intern(Text *line) {
 }
 
 const char *python_line(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, find_interpreter);
+  if (!looked) find_interpreter();
   void *state = own_state && is_running && dump_frames && is_running() ? own_state() : NULL;
   int file = state ? (int)syscall(SYS_memfd_create, "cuwhy", CLOSE_ON_EXEC) : -1;
   if (file < 0) return NULL;
