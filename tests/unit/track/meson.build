@@ -1,0 +1,3 @@
+foreach name : ['allocations', 'knowledge']
+  unit_tests += {name: {'sources': files('test_' + name + '.c'), 'dependencies': track_dep}}
+endforeach
