@@ -7,10 +7,13 @@ are taken out of the environment here, since cuwhy rejects CUWHY_ names that it 
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(__file__).resolve().parent / "programs"
@@ -76,3 +79,23 @@ def run(*command, env=None, **options):
 def cuwhy(*arguments, simulated=not HAS_GPU, **options):
     """Run the launcher; `arguments` are its flags, then the program."""
     return run(CUWHY, *(["--dry-run"] if simulated else []), *arguments, **options)
+
+
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+
+
+def marked_line(source, mark):
+    """The number of the line that ends in `// MARK`."""
+    lines = Path(source).read_text().splitlines()
+    return next(n for n, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
+
+
+def said(finding):
+    return " ".join([finding["message"], *finding["details"]])
+
+
+def with_driver():
+    """Flags that link the driver, which a machine without one has only as a stub."""
+    toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+    folders = [*toolkit.glob("lib*/stubs"), *toolkit.glob("targets/*/lib/stubs")]
+    return (*(f"-L{folder}" for folder in folders), "-lcuda")

@@ -1,0 +1,80 @@
+// `guarded SCENE`: stray writes whose index a kernel computes, and what must not change under --guard.
+#include <cstdint>
+#include <cstdio>
+#include <cuda.h>
+#include <string>
+#include <sys/wait.h>
+#include <unistd.h>
+
+__global__ void choose(long *index, long value) { *index = value; }
+__global__ void store(char *buffer, const long *index) { buffer[*index] = 1; }
+__global__ void store_via(char **table, const long *index) { table[0][*index] = 1; }
+
+static void stray(const std::string &scene, long at, size_t size) {
+  long *index;
+  char *buffer, **table;
+  cudaMalloc(&index, sizeof *index);
+  cudaMalloc(&table, sizeof *table);
+  scene == "pooled" ? cudaMallocAsync(&buffer, size, 0) : cudaMalloc(&buffer, size);
+  cudaMemcpy(table, &buffer, sizeof buffer, cudaMemcpyHostToDevice);
+  choose<<<1, 1>>>(index, 0);
+  store<<<1, 1>>>(buffer, index);
+  choose<<<1, 1>>>(index, at);
+  if (scene == "stored")
+    store_via<<<1, 1>>>(table, index); // stored
+  else
+    store<<<1, 1>>>(buffer, index); // direct
+  choose<<<1, 1>>>(index, 0);
+  store<<<1, 1>>>(buffer, index);
+  cudaDeviceSynchronize();
+  scene == "pooled" ? cudaFreeAsync(buffer, 0) : cudaFree(buffer);
+}
+
+static void observe(size_t size) {
+  static char host[(4 << 20) + 1];
+  char *buffer;
+  CUdeviceptr start = 0, attribute = 0;
+  size_t extent = 0;
+  cudaMalloc(&buffer, size);
+  cuMemGetAddressRange(&start, &extent, (CUdeviceptr)buffer + 1);
+  cuPointerGetAttribute(&attribute, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, (CUdeviceptr)buffer + 1);
+  printf("%d %d %d %zu", (uintptr_t)buffer % 512 == 0, start == (CUdeviceptr)buffer,
+         attribute == start, extent);
+  printf(" %d", cudaMemcpy(buffer, host, size, cudaMemcpyHostToDevice));
+  printf(" %d", cudaMemcpy(buffer, host, size + 1, cudaMemcpyHostToDevice));
+  printf(" %d", cudaMemset(buffer + size, 0, 1));
+  printf(" %d\n", cudaFree(buffer));
+}
+
+static void share(size_t size) {
+  int pipe_ends[2];
+  cudaIpcMemHandle_t handle;
+  char *buffer, byte = 0;
+  pipe(pipe_ends);
+  if (!fork()) {
+    read(pipe_ends[0], &handle, sizeof handle);
+    cudaIpcOpenMemHandle((void **)&buffer, handle, cudaIpcMemLazyEnablePeerAccess);
+    cudaMemcpy(&byte, buffer + size - 1, 1, cudaMemcpyDeviceToHost);
+    printf("%d %d\n", byte, cudaIpcCloseMemHandle(buffer));
+    return;
+  }
+  cudaMalloc(&buffer, size);
+  cudaMemset(buffer, 0, size);
+  cudaMemset(buffer + size - 1, 42, 1);
+  cudaDeviceSynchronize();
+  cudaIpcGetMemHandle(&handle, buffer);
+  write(pipe_ends[1], &handle, sizeof handle);
+  wait(nullptr);
+  cudaFree(buffer);
+}
+
+int main(int, char **argv) {
+  std::string scene = argv[1];
+  size_t size = atol(argv[2]);
+  if (scene == "observe")
+    observe(size);
+  else if (scene == "share")
+    share(size);
+  else
+    stray(scene, atol(argv[3]), size);
+}
