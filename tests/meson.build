@@ -9,3 +9,10 @@ foreach name, unit : unit_tests
                        dependencies: [cmocka, unit['dependencies']])
   test(name, program, args: unit.get('args', []), suite: 'unit', timeout: 300)
 endforeach
+
+# The system tests run an installed tree, as users do.
+pytest = find_program('pytest', required: false)
+if pytest.found() and nvcc.found()
+  test('system', find_program('run_system'), suite: 'system', timeout: 0, is_parallel: false,
+       args: [meson.project_build_root(), get_option('prefix')])
+endif
