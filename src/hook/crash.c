@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 enum { REPORT_STACK_BYTES = 1 << 20 };
 
@@ -23,7 +24,7 @@ typedef struct Fault {
   StackId stack;
 } Fault;
 
-static atomic_bool watching;
+static _Atomic pid_t watched_process;
 // What the program believes is installed. Two copies, so that a handler never reads half of one.
 static struct sigaction programs_actions[2];
 static atomic_uint current;
@@ -73,12 +74,13 @@ static void explain_on_own_stack(void) {
   getcontext(&reporter);
   reporter.uc_stack = (stack_t){.ss_sp = stack, .ss_size = REPORT_STACK_BYTES};
   reporter.uc_link = &handler;
+  sigfillset(&reporter.uc_sigmask); // the kernel now takes the alternate stack to be free
   makecontext(&reporter, explain, 0);
   swapcontext(&handler, &reporter);
   munmap(reporter.uc_stack.ss_sp, REPORT_STACK_BYTES);
 }
 
-static void examine(const siginfo_t *info, const ucontext_t *context) {
+static void examine(const siginfo_t *info, const ucontext_t *context, bool has_handler) {
   static atomic_flag busy = ATOMIC_FLAG_INIT;
   static THREAD_LOCAL bool examining;
   bool in_our_code = inside_cuwhy && !call_is_in_driver();
@@ -86,7 +88,9 @@ static void examine(const siginfo_t *info, const ucontext_t *context) {
     return;
   Fault here = {.address = (uintptr_t)info->si_addr};
   here.on_cuda_memory = is_cuda_fault_address(here.address);
-  if (!here.on_cuda_memory && !call_is_in_driver()) return;
+  // A garbage collector protects its own pages, and opens them when the driver copies into one.
+  bool may_recover = has_handler && info->si_code == SEGV_ACCERR;
+  if (!here.on_cuda_memory && (!call_is_in_driver() || may_recover)) return;
   examining = true;
   read_context(context, &here);
   // A second thread waits, or its death would cut the report short.
@@ -101,7 +105,7 @@ static void examine(const siginfo_t *info, const ucontext_t *context) {
 static void on_segmentation_fault(int number, siginfo_t *info, void *context) {
   int saved = errno;
   struct sigaction action = programs_actions[current % 2];
-  examine(info, context);
+  examine(info, context, action.sa_handler != SIG_DFL);
   errno = saved;
   if (action.sa_handler == SIG_DFL) {
     real_sigaction(number, &action, NULL); // a real fault now repeats, with its own context
@@ -115,7 +119,9 @@ static void on_segmentation_fault(int number, siginfo_t *info, void *context) {
 
 // Ours is installed with the program's mask and flags, so the kernel treats the signal the same.
 static int install_in_front_of(const struct sigaction *wanted) {
-  if (wanted->sa_handler == SIG_IGN) return real_sigaction(SIGSEGV, wanted, NULL);
+  // A child of vfork, like Python's subprocess, resets its handlers in its parent's memory.
+  if (wanted->sa_handler == SIG_IGN || getpid() != watched_process)
+    return real_sigaction(SIGSEGV, wanted, NULL);
   struct sigaction ours = *wanted;
   ours.sa_sigaction = on_segmentation_fault;
   ours.sa_flags |= SA_SIGINFO | (wanted->sa_handler == SIG_DFL ? SA_ONSTACK : 0);
@@ -137,19 +143,19 @@ static int exchange_action(const struct sigaction *action, struct sigaction *old
 
 void crash_watch(void) {
   struct sigaction installed;
-  if (!real_sigaction(SIGSEGV, NULL, &installed) && !install_in_front_of(&installed))
-    watching = true;
+  watched_process = getpid();
+  if (!real_sigaction(SIGSEGV, NULL, &installed)) install_in_front_of(&installed);
 }
 
 // MPI and Python's faulthandler may install theirs after CUDA has started.
 EXPORTED RUNS_EARLY int sigaction(int number, const struct sigaction *action,
                                   struct sigaction *old) {
-  return number == SIGSEGV && watching ? exchange_action(action, old)
-                                       : real_sigaction(number, action, old);
+  return number == SIGSEGV && watched_process ? exchange_action(action, old)
+                                              : real_sigaction(number, action, old);
 }
 
 EXPORTED RUNS_EARLY sighandler_t signal(int number, sighandler_t handler) {
-  if (number == SIGSEGV && watching) {
+  if (number == SIGSEGV && watched_process) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART}, old;
     return exchange_action(&action, &old) ? SIG_ERR : old.sa_handler;
   }
