@@ -29,14 +29,15 @@ static void reset_after_fork(void) {
 
 static void open_once(void) {
   report_open();
-  driver_bind();
   pthread_atfork(NULL, NULL, reset_after_fork);
   opened = true;
 }
 
 void session_open(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (!opened) pthread_once(&once, open_once);
+  if (opened) return;
+  driver_bind(); // not under `once`: a constructor may wait for that, holding the loader's lock
+  pthread_once(&once, open_once);
 }
 
 // The driver follows each reason with a line that only repeats the status.
@@ -64,8 +65,9 @@ static void describe_device(CUdevice device, DeviceRecord *record) {
 
 void session_start(void) {
   int count = 0;
-  if (started || ASK(device_count, &count) != CUDA_SUCCESS || atomic_exchange(&started, true))
-    return;
+  if (started) return;
+  if (!driver.device_count) driver_bind(); // a stub library loads the driver during the first call
+  if (ASK(device_count, &count) != CUDA_SUCCESS || atomic_exchange(&started, true)) return;
   void *listener;
   (void)ASK(register_log, note_driver_message, NULL, &listener);
   crash_watch();
