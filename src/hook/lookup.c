@@ -22,9 +22,9 @@ static size_t first_entry_from(const char *name) {
 }
 
 static bool is_ours(void *function) {
-  extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
-      _etext[] __attribute__((visibility("hidden")));
-  return (const char *)function >= __ehdr_start && (const char *)function < _etext;
+  LoadedModule own, module;
+  return host_module_of((uintptr_t)function, &module) && host_module_of((uintptr_t)is_ours, &own) &&
+         module.path == own.path;
 }
 
 static void *in_scope_of(void *caller, const char *symbol) {
@@ -38,9 +38,13 @@ static void *in_scope_of(void *caller, const char *symbol) {
 }
 
 // RTLD_NEXT does not see a library that was opened with RTLD_LOCAL.
-void *lookup_next(const char *symbol, void *caller) {
+static void *visible_to(void *caller, const char *symbol) {
   void *function = libc_dlsym(RTLD_NEXT, symbol);
-  if (!function) function = in_scope_of(caller, symbol);
+  return function ? function : in_scope_of(caller, symbol);
+}
+
+void *lookup_next(const char *symbol, void *caller) {
+  void *function = visible_to(caller, symbol);
   if (!function && driver_library()) function = libc_dlsym(driver_library(), symbol);
   return function;
 }
@@ -92,8 +96,8 @@ static bool answer(Dlsym *next, void *handle, const char *name, void *caller, vo
   if (!is_entry && !cupti_is_subscribe(name)) return false;
   bool by_scope = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
   void *found = by_scope ? libc_dlsym(RTLD_DEFAULT, name) : next(handle, name);
-  if (is_ours(found) && !lookup_next(name, caller)) { // our export must not pass for a driver
-    *result = libc_dlsym(RTLD_NEXT, name);            // NULL, and sets dlerror
+  if (is_ours(found) && !visible_to(caller, name)) { // our export must not pass for a driver
+    *result = libc_dlsym(RTLD_NEXT, name);           // NULL, and sets dlerror
     return true;
   }
   if (by_scope || !found || is_ours(found) || is_nvidia_internal(caller)) return false;

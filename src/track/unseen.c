@@ -35,15 +35,16 @@ static Imports imports_of(const struct dl_phdr_info *info) {
   return imports;
 }
 
-// A binding of dlsym that leads to libc, or of a driver call that leads to the driver, skips us.
-static bool skips_hooks(const char *name, const uintptr_t *binding) {
-  LoadedModule target;
+// A driver call that is bound to the driver skips us. So does a dlsym that is bound to libc, or to
+// an earlier preload, which goes straight to libc. One that is not bound yet leads to its importer.
+static bool skips_hooks(const char *importer, const char *name, const uintptr_t *binding) {
+  LoadedModule target, own;
   bool is_dlsym = !strcmp(name, "dlsym");
   bool is_driver_call = name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
   if ((!is_dlsym && !is_driver_call) || !host_module_of(*binding, &target)) return false;
   if (is_driver_call) return module_is(target.path, "libcuda.");
-  return module_is(target.path, "libc.") || module_is(target.path, "libc-") ||
-         module_is(target.path, "libdl");
+  return target.path != importer && host_module_of((uintptr_t)skips_hooks, &own) &&
+         target.path != own.path;
 }
 
 static int acts_unseen(struct dl_phdr_info *info, size_t size, void *data) {
@@ -57,7 +58,7 @@ static int acts_unseen(struct dl_phdr_info *info, size_t size, void *data) {
       const ElfW(Rela) *relocation = &imports.tables[t][i];
       const ElfW(Sym) *symbol = &imports.symbols[ELF64_R_SYM(relocation->r_info)];
       if (symbol->st_name && symbol->st_shndx == SHN_UNDEF &&
-          skips_hooks(imports.names + symbol->st_name,
+          skips_hooks(info->dlpi_name, imports.names + symbol->st_name,
                       (const uintptr_t *)(info->dlpi_addr + relocation->r_offset)))
         return 1;
     }
