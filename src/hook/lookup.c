@@ -51,7 +51,8 @@ void *lookup_next(const char *symbol, void *caller) {
 
 void *entry_link(size_t index, void *caller) {
   int saved = errno;
-  void *real = entry_states[index].real[ROUTE_LINKED] = lookup_next(entries[index].symbol, caller);
+  void *real = lookup_next(entries[index].symbol, caller);
+  entry_states[index].real[ROUTE_LINKED] = real;
   dlerror();
   errno = saved;
   return real;
