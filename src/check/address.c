@@ -109,3 +109,19 @@ void detail_freed(Draft *draft, const FreedAllocation *freed) {
   DETAIL(draft, "memory", "%s", describe_allocation(draft, &freed->allocation, "allocated"));
   DETAIL(draft, "freed", "by %s", draft_call_where(draft, &freed->freed, "freed"));
 }
+
+const char *freed_fix(Draft *draft, const FreedAllocation *freed, bool in_graph) {
+  const char *freer = draft_site(draft, freed->freed.stack)->location.function;
+  if (freed->freed.family != FAMILY_FREE)
+    return "Ending a context, as cudaDeviceReset does, frees all its memory. Do that last, after "
+           "the destructors, or not at all.";
+  if (in_graph)
+    return "A graph keeps the addresses that it was built with. Keep the buffer alive while the "
+           "graph is in use, or update the graph with the new address.";
+  if (freer && strchr(freer, '~'))
+    return "A destructor freed it: its owner went out of scope, or a copy of the owner did "
+           "(passing "
+           "it to a kernel by value makes one). Keep the owner alive, and give kernels a plain "
+           "view.";
+  return "Free the buffer after its last use, or replace every copy of its old address.";
+}

@@ -41,3 +41,4 @@ const char *describe_allocation(Draft *draft, const Allocation *allocation, cons
 const char *describe_address(Draft *draft, const Address *address);
 // The lines that say where it was allocated and freed.
 void detail_freed(Draft *draft, const FreedAllocation *freed);
+const char *freed_fix(Draft *draft, const FreedAllocation *freed, bool in_graph);

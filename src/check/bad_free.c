@@ -66,8 +66,8 @@ bool explain_free(Draft *draft, uint64_t value, Releaser used) {
     SAY(draft, "%s is given memory that was already freed.", call);
     detail_freed(draft, &address.record);
     DETAIL(draft, "fix", "%s",
-           strstr(draft_call(draft, &address.record.freed), "Reset")
-               ? "A reset frees everything. Reset after the destructors have run, or not at all."
+           address.record.freed.family != FAMILY_FREE
+               ? freed_fix(draft, &address.record, false)
                : "Free it once: give it one owner, forbid copies of that owner, and set the "
                  "pointer to null after the free.");
   } else {

@@ -35,7 +35,8 @@ static void detail_ends(Draft *draft, const Copy *copy, const Ends *ends) {
       : copy->depth == 1 ? draft_format(draft, "%lu rows of %lu bytes", copy->height, copy->width)
                          : draft_format(draft, "%lu slices of %lu rows of %lu bytes", copy->depth,
                                         copy->height, copy->width);
-  DETAIL(draft, "call", "%s of %s %s", draft_call(draft, &copy->site), size,
+  DETAIL(draft, "call", "%s%s of %s %s", draft_call(draft, &copy->site),
+         copy->site.family == FAMILY_LAUNCH ? ", with a node" : "", size,
          draft_where(draft, &copy->site, NULL));
   for (const End *end = ends->list; end < ends->list + ends->count; end++) {
     const char *pitch = copy->height > 1 ? draft_format(draft, ", pitch %lu", end->end->pitch) : "";
@@ -67,6 +68,24 @@ static const char *side_word(const End *end, bool as_claimed) {
   return host ? "Host" : "Device";
 }
 
+static const char *direction_fix(Draft *draft, const Ends *ends, const End *wrong) {
+  const End *to = &ends->list[0], *from = &ends->list[ends->count - 1];
+  if (address_holds_device_pointers(&wrong->address) && is_on_host(&to->address) &&
+      is_on_host(&from->address))
+    return draft_format(
+        draft, "The %s is the address of a device pointer. Pass the pointer itself, without &.",
+        wrong->name);
+  if (ends->count == 1) return "Pass the device pointer. For host memory use memset or memcpy.";
+  if (is_on_host(&to->address) && is_on_host(&from->address))
+    return draft_format(draft,
+                        "Both ends are on the host. Pass the pointer from cudaMalloc as the %s.",
+                        wrong->name);
+  return draft_format(draft,
+                      "For these pointers the kind is cudaMemcpy%sTo%s. If the kind is right, the "
+                      "pointers are not: the destination comes first.",
+                      side_word(from, false), side_word(to, false));
+}
+
 static bool explain_direction(Draft *draft, const Copy *copy, const Ends *ends, bool accepted) {
   const End *to = &ends->list[0], *from = &ends->list[ends->count ? ends->count - 1 : 0];
   if (!ends->count || (!contradicts(to) && !contradicts(from))) return false;
@@ -86,13 +105,7 @@ static bool explain_direction(Draft *draft, const Copy *copy, const Ends *ends, 
     DETAIL(draft, "note",
            "This driver went by the addresses and made the copy. CUDA does not promise that.");
   }
-  if (copy->pattern_size)
-    DETAIL(draft, "fix", "Use memset for host memory, or pass the device pointer.");
-  else if (ends->count == 2)
-    DETAIL(draft, "fix",
-           "For these pointers the kind is cudaMemcpy%sTo%s. If the kind is right, the pointers "
-           "are not: the destination comes first.",
-           side_word(from, false), side_word(to, false));
+  DETAIL(draft, "fix", "%s", direction_fix(draft, ends, wrong));
   if (wrong->address.host == HOST_GLOBAL)
     DETAIL(draft, "", "A __device__ variable needs cudaMemcpyToSymbol or cudaGetSymbolAddress.");
   return true;
@@ -102,10 +115,15 @@ static bool explain_freed(Draft *draft, const Copy *copy, const Ends *ends) {
   for (const End *end = ends->list; end < ends->list + ends->count; end++) {
     if (end->address.class != ADDRESS_FREED) continue;
     if (!draft_begin(draft, CHECK_FREED_POINTER)) return true;
-    SAY(draft, "The %s of %s is memory that was freed.", end->name, draft_call(draft, &copy->site));
+    bool in_graph = copy->site.family == FAMILY_LAUNCH;
+    SAY(draft, "The %s of %s is memory that was freed.", end->name,
+        in_graph ? "a graph's copy or memset" : draft_call(draft, &copy->site));
     detail_ends(draft, copy, ends);
     detail_freed(draft, &end->address.record);
-    DETAIL(draft, "fix", "Free the buffer after its last use.");
+    if (copy->entered)
+      DETAIL(draft, "node", "set by %s",
+             draft_call_where(draft, &(CallSite){.stack = copy->entered}, "copied"));
+    DETAIL(draft, "fix", "%s", freed_fix(draft, &end->address.record, in_graph));
     return true;
   }
   return false;
@@ -164,6 +182,9 @@ static bool explain_bounds(Draft *draft, const Copy *copy, const Ends *ends) {
       SAY(draft, "%s needs %lu bytes of its %s from byte %ld on, and the allocation has %lu.", call,
           asked, end->name, (int64_t)(address - allocation.start), allocation.size);
     detail_ends(draft, copy, ends);
+    if (copy->height * copy->depth > 1 && end->end->pitch)
+      DETAIL(draft, "rows", "%lu are asked for, and at that pitch it has %lu",
+             copy->height * copy->depth, there / end->end->pitch);
     if (end->address.class != ADDRESS_LIVE)
       DETAIL(draft, "memory", "%s", describe_allocation(draft, &allocation, "allocated"));
     DETAIL(draft, "fix", "%s",

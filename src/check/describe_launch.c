@@ -56,9 +56,12 @@ void detail_python(Draft *draft, const char *line, const char *role) {
 
 void detail_launch(Draft *draft, const Launch *launch) {
   DETAIL(draft, "launch", "%s", describe_launch(draft, launch));
-  CallSite capture = {.stack = launch->graph && launch->kernel ? launch->kernel->capture_stack : 0};
-  if (capture.stack)
-    DETAIL(draft, "", "this kernel was last captured %s", draft_where(draft, &capture, NULL));
+  CallSite entered = {.stack = launch->entered};
+  if (entered.stack)
+    DETAIL(draft, "", "%s %s",
+           entered.stack == launch->kernel->capture_stack ? "this kernel was last captured"
+                                                          : "its node was set",
+           draft_where(draft, &entered, "copied"));
   detail_python(draft, launch->python_line, "used");
 }
 
@@ -102,8 +105,9 @@ static bool ask_debug_info(Draft *draft, const Launch *launch, const Origin *ori
                        .offsets = offsets,
                        .offset_count = origin->hop_count};
   // A graph's launch may lie in another module than its kernels' stubs.
-  StackId captured = launch->graph ? launch->kernel->capture_stack : 0;
-  query.returns = stack_frames(captured ? captured : launch->site.stack, &query.return_count);
+
+  query.returns =
+      stack_frames(launch->entered ? launch->entered : launch->site.stack, &query.return_count);
   return origin->hop_count && !origin->hops_left_out &&
          names_member(draft_names(draft), &query, member);
 }

@@ -82,17 +82,21 @@ static void sight_overflow(Hearing *hearing, const Access *access, const Allocat
                            bool in_neighbour) {
   Sightings *overflows = &hearing->evidence.overflows;
   // The access nearest to the edge shows the mistake best.
-  for (Sighting *seen = overflows->list; seen < overflows->list + overflows->count; seen++)
-    if (access->certain && seen->access.instruction == access->instruction &&
-        seen->allocation.start == home->start &&
-        distance_outside(home, access->address) < distance_outside(home, seen->access.address)) {
-      seen->access = *access;
-      seen->access.origin = NULL;
-      seen->lands_in_neighbour = in_neighbour;
-    }
+  uint64_t distance = distance_outside(home, access->address);
+  for (Sighting *seen = overflows->list; seen < overflows->list + overflows->count; seen++) {
+    if (!access->certain || seen->access.instruction != access->instruction ||
+        seen->allocation.start != home->start)
+      continue;
+    if (distance > distance_outside(home, seen->farthest)) seen->farthest = access->address;
+    if (distance >= distance_outside(home, seen->access.address)) continue;
+    seen->access = *access;
+    seen->access.origin = NULL;
+    seen->lands_in_neighbour = in_neighbour;
+  }
   Sighting *sighting = home->kind == MEMORY_GRAPH ? NULL : sight(overflows, access);
   if (!sighting) return;
   sighting->allocation = *home;
+  sighting->farthest = access->address;
   sighting->lands_in_neighbour = in_neighbour;
 }
 

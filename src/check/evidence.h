@@ -12,6 +12,7 @@ typedef struct Sighting {
   Address base;          // for a bad pointer
   Allocation allocation; // for an overflow or an unwritten buffer
   bool lands_in_neighbour;
+  uint64_t farthest; // address of the same instruction
   Unwritten unwritten;
 } Sighting;
 

@@ -10,6 +10,7 @@
 #include "check/status.h"
 
 static bool is_forked;
+static _Atomic uint64_t broke_capture; // the key of the finding whose call invalidated a capture
 
 void failures_reset_after_fork(void) {
   is_forked = true;
@@ -61,14 +62,17 @@ static bool explain_arguments(Draft *draft, const Failure *failure) {
           explain_free(draft, failure->release.address, failure->release.releaser));
 }
 
+static bool is_about_capture(int status) {
+  return status >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+         status <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+}
+
 static void explain(Draft *draft, const Failure *failure) {
   int status = failure->status;
   bool about_a_handle = status == CUDA_ERROR_INVALID_HANDLE || status == CUDA_ERROR_INVALID_VALUE ||
                         status == CUDA_ERROR_INVALID_CONTEXT ||
                         status == CUDA_ERROR_CONTEXT_IS_DESTROYED;
-  bool about_capture = status >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
-                       status <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
-  if (!is_forked && !about_capture && explain_arguments(draft, failure)) return;
+  if (!is_forked && !is_about_capture(status) && explain_arguments(draft, failure)) return;
   if (about_a_handle && !is_forked && explain_handles(draft, failure)) return;
   if (status == CUDA_ERROR_OUT_OF_MEMORY && !failure->launch)
     explain_out_of_memory(draft, failure->bytes_asked);
@@ -85,13 +89,16 @@ bool check_failure(const Failure *failure, unsigned *finding) {
   if (is_ordinary_answer(failure)) return true;
   if (failure->asked_by_name && failure->is_query) return false;
   if (is_handled_by_caller(failure)) return true;
-  if (failure->cause) {
-    report_consequence(failure, failure->cause, "It fails because of");
+  uint64_t cause =
+      failure->status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ? broke_capture : failure->cause;
+  if (cause) {
+    report_consequence(failure, cause, "It fails because of");
     return true;
   }
   Draft draft = {.site = failure->site, .salt = failure->status};
   explain(&draft, failure);
   *finding = draft_end_failure(&draft, failure).id;
+  if (is_about_capture(failure->status)) broke_capture = draft.key;
   return true;
 }
 

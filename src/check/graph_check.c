@@ -8,7 +8,9 @@ static bool may_be_freed(const CopyEnd *end) {
   return end->side && !allocation_find(end->address, &allocation);
 }
 
-static uint64_t check_copy_node(Copy copy, const Launch *replay) {
+static uint64_t check_copy_node(const GraphNode *node, const Launch *replay) {
+  Copy copy = node->copy;
+  copy.entered = node->entered;
   if (!may_be_freed(&copy.to) && !may_be_freed(&copy.from)) return 0;
   Draft draft = {.site = copy.site = replay->site};
   explain_freed_end(&draft, &copy);
@@ -21,8 +23,8 @@ void check_graph(Graph *graph, const Launch *replay) {
     if (node->disabled || node->kind == NODE_OPAQUE) continue;
     Launch launch = graph_node_launch(node, replay);
     RehearsedWrites writes;
-    uint64_t blame = node->kind == NODE_KERNEL ? check_launch(&launch, &writes)
-                                               : check_copy_node(node->copy, replay);
+    uint64_t blame =
+        node->kind == NODE_KERNEL ? check_launch(&launch, &writes) : check_copy_node(node, replay);
     if (!graph->blame_key) graph->blame_key = blame;
   }
 }

@@ -14,6 +14,7 @@ typedef struct Limits {
 typedef struct Breach {
   Draft *draft;
   const char *what, *fix;
+  bool about_block;
 } Breach;
 
 #define WORDS(breach, field, ...)                                                                  \
@@ -196,7 +197,11 @@ static bool find_breach(const Launch *launch, Breach *breach) {
   Limits limits = {launch->context->device,
                    launch->kernel ? kernel_function(launch->kernel) : NULL};
   for (size_t i = 0; i < COUNT_OF(rules); i++)
-    if (rules[i](launch, &limits, breach)) return true;
+    if (rules[i](launch, &limits, breach)) {
+      breach->about_block = rules[i] == too_many_threads || rules[i] == dimension_too_large ||
+                            rules[i] == too_large_for_kernel;
+      return true;
+    }
   return false;
 }
 
@@ -216,7 +221,7 @@ bool explain_launch_config(Draft *draft, const Launch *launch) {
   SAY(draft, "Kernel %s never ran: %s.", kernel_signature(draft, launch->kernel), breach.what);
   detail_launch(draft, launch);
   DETAIL(draft, "fix", "%s", breach.fix);
-  if (volume(launch->shape.grid) > 1 && valid_when_swapped(*launch))
+  if (breach.about_block && volume(launch->shape.grid) > 1 && valid_when_swapped(*launch))
     DETAIL(draft, "",
            "The launch is valid with its two sizes swapped: the order is <<<grid, block>>>.");
   return true;

@@ -13,6 +13,11 @@ static uint64_t thread_count(const LaunchShape *shape) {
   return count;
 }
 
+static bool is_indexed_by_thread(const LaunchShape *shape, const Access *access) {
+  uint64_t number = (uint64_t)access->block[0] * shape->block[0] + access->thread[0];
+  return access->address == access->base + number * access->size;
+}
+
 static bool size_is_an_argument(const Launch *launch, uint64_t size) {
   for (size_t at = 0; at + 4 <= launch->shape.argument_bytes; at += 4) {
     uint32_t value;
@@ -35,15 +40,22 @@ static const char *overflow_fix(Draft *draft, const Launch *launch, const Sighti
         "The allocation has %lu bytes, which is the number of elements. Multiply its size by "
         "sizeof the element.",
         size);
-  if (threads > size / width && (uint64_t)offset / width < threads)
+  uint64_t skipped = sighting->access.base - sighting->allocation.start;
+  if (skipped && skipped < size)
+    return draft_format(draft,
+                        "The pointer starts %lu bytes into the allocation, which leaves %lu. Pass "
+                        "the length that is left.",
+                        skipped, size - skipped);
+  if (is_indexed_by_thread(&launch->shape, &sighting->access))
     return draft_format(
         draft,
         "The launch has %lu threads for %lu elements. Test `index < count` before the access "
-        "(not <=), or allocate more.",
+        "(not <=) with the buffer's true count, or allocate more.",
         threads, size / width);
-  if ((uint64_t)offset == size)
-    return "The index is one too large. Check the loop's bound (< rather than <=) and any + 1.";
-  return "Test the index against the buffer's length, or allocate what the kernel covers.";
+  if (sighting->farthest == sighting->access.address && (uint64_t)offset == size)
+    return "The buffer is one element short, or the index one too large. Check the size, the bound "
+           "(< rather than <=) and any + 1.";
+  return "Test each index against the buffer's length, or allocate what the kernel covers.";
 }
 
 void describe_overflow(Draft *draft, const Launch *launch, const Sightings *overflows) {
@@ -62,7 +74,7 @@ void describe_overflow(Draft *draft, const Launch *launch, const Sightings *over
   DETAIL(draft, "memory", "%s", describe_allocation(draft, allocation, "allocated"));
   detail_access(draft, access);
   DETAIL(draft, "", "at %s%s", position(draft, offset, allocation->size),
-         first->lands_in_neighbour ? ", inside the next allocation, so the GPU raises no error"
+         first->lands_in_neighbour ? ", inside another allocation, so the GPU raises no error"
                                    : "");
   if (access->size && offset % access->size == 0)
     DETAIL(draft, "", "that is index %ld of %lu, counting in %u-byte elements",

@@ -54,27 +54,11 @@ static const char *fix_for_stored(Draft *draft, const PointerName *name,
       stored->delivered ? draft_call(draft, &stored->delivery.site) : "A copy", target);
 }
 
-static const char *fix_for_freed(Draft *draft, const Launch *launch, const Sighting *sighting,
-                                 bool is_stored) {
-  const char *freer = draft_site(draft, sighting->base.record.freed.stack)->location.function;
-  if (launch->graph)
-    return "A graph keeps the addresses that it was built with. Keep the buffer alive while the "
-           "graph is in use, or update the graph with the new address.";
-  if (freer && strchr(freer, '~'))
-    return "A destructor freed it: its owner went out of scope, or a copy of the owner did "
-           "(passing "
-           "it to a kernel by value makes one). Keep the owner alive, and give kernels a plain "
-           "view.";
-  return is_stored
-             ? "Free the buffer after the last kernel that uses it, or upload the new address."
-             : "Free the buffer after the last kernel that uses it, or pass the new address.";
-}
-
 const char *pointer_fix(Draft *draft, const Launch *launch, const Sighting *sighting,
                         const PointerName *name, const StoredPointer *stored,
                         const Allocation *holder) {
   const Address *base = &sighting->base;
-  if (base->class == ADDRESS_FREED) return fix_for_freed(draft, launch, sighting, holder->size);
+  if (base->class == ADDRESS_FREED) return freed_fix(draft, &base->record, launch->graph);
   if (base->class == ADDRESS_NULL)
     return holder->size
                ? "Store a device address in it before it is copied to the device."

@@ -31,6 +31,20 @@ static void detail_buffer(Draft *draft, const Allocation *buffer, const char *ad
     DETAIL(draft, "fix", "%s", advice);
 }
 
+static void detail_member(Draft *draft, const Launch *launch, const Sighting *read) {
+  Origin origin = read->origin;
+  PointerName name = {0};
+  if (origin.hop_count < MOST_ORIGIN_HOPS) {
+    origin.hops[origin.hop_count++] =
+        (Hop){read->access.address, (int64_t)(read->access.address - read->access.base), 0};
+    name = name_pointer(draft, launch, &origin);
+  }
+  DETAIL(draft, "", "of %s; only pointers were ever copied in",
+         name.has_debug_info
+             ? name.text
+             : draft_format(draft, "byte %lu", read->access.address - read->allocation.start));
+}
+
 void check_unwritten_reads(const Launch *launch, const Evidence *evidence) {
   const Sightings *reads = &evidence->unwritten;
   Draft draft = {0};
@@ -49,9 +63,7 @@ void check_unwritten_reads(const Launch *launch, const Evidence *evidence) {
     DETAIL(&draft, "pointer", "%s", name_pointer(&draft, launch, &read->origin).text);
     add_pointer_path(&draft, launch, &read->origin);
     detail_access(&draft, &read->access);
-    if (patched)
-      DETAIL(&draft, "", "at byte %lu; only pointers were ever copied in",
-             read->access.address - read->allocation.start);
+    if (patched) detail_member(&draft, launch, read);
     detail_buffer(&draft, &read->allocation,
                   patched ? "Copy the whole structs first, then store the device pointers in them."
                           : "cudaMalloc does not fill memory. Copy the input to it, or clear it "

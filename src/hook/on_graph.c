@@ -50,6 +50,15 @@ static void after_enable(Call *call) {
                     ARGUMENT(call, 2, unsigned));
 }
 
+static void after_add_node(Call *call) {
+  graph_note_node(*ARGUMENT(call, 0, CUgraphNode *), stack_capture());
+}
+static void after_change_node(Call *call) {
+  graph_note_node(ARGUMENT(call, 0, CUgraphNode), stack_capture());
+}
+
+const Role role_graph_add_node = {.succeeded = after_add_node};
+const Role role_graph_change_node = {.succeeded = after_change_node};
 const Role role_graph_instantiate = {.succeeded = after_instantiate};
 const Role role_graph_update = {.succeeded = after_update};
 const Role role_graph_set_kernel = {.succeeded = after_set_kernel};

@@ -20,6 +20,7 @@ typedef struct Copy {
   bool reads_source_later; // even a pageable one
   CUstream stream;
   CallSite site;
+  StackId entered; // where it entered its graph
 } Copy;
 
 Copy copy_from_2d(const CUDA_MEMCPY2D *parameters);

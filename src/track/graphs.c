@@ -10,6 +10,8 @@ enum { MOST_CHILD_DEPTH = 8 };
 
 static HandleSlot slots[MOST_HANDLES];
 static HandleMap graphs = {slots, MOST_HANDLES, 0};
+static HandleSlot node_slots[MOST_HANDLES];
+static HandleMap node_sites = {node_slots, MOST_HANDLES, 0};
 static SharedLock lock = SHARED_LOCK_INIT; // keeps a graph alive until it has been acquired
 static atomic_size_t bytes_held;
 
@@ -36,6 +38,17 @@ static void replace(CUgraphExec exec, Graph *graph) {
   bool stored = handle_map_put(&graphs, (uintptr_t)exec, (uintptr_t)graph);
   unlock_write(&lock);
   graph_release(stored ? old : graph);
+}
+
+// With the node's graph unknown, a note cannot be dropped with it, so each is used once.
+void graph_note_node(CUgraphNode node, StackId where) {
+  handle_map_put(&node_sites, (uintptr_t)node, where);
+}
+
+static StackId take_note(CUgraphNode node) {
+  StackId where = (StackId)handle_map_get(&node_sites, (uintptr_t)node);
+  if (where) graph_note_node(node, 0);
+  return where;
 }
 
 void graph_destroyed(CUgraphExec exec) { replace(exec, NULL); }
@@ -109,7 +122,7 @@ static bool read_graph(Graph *graph, CUgraph source, CUgraphNode outer, int dept
   bool whole = handles && make_room(graph, count) &&
                ASK(graph_nodes, source, handles, &count) == CUDA_SUCCESS;
   for (size_t i = 0; whole && i < count; i++) {
-    GraphNode node = {.handle = outer ? outer : handles[i]};
+    GraphNode node = {.handle = outer ? outer : handles[i], .entered = take_note(handles[i])};
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     CUgraph child = NULL;
     whole = ASK(node_type, handles[i], &type) == CUDA_SUCCESS;
@@ -157,6 +170,7 @@ static void change_node(CUgraphExec exec, CUgraphNode handle, const GraphNode *r
       node->kind = found ? NODE_OPAQUE : replacement->kind;
       node->launch = found ? (Launch){0} : replacement->launch;
       node->copy = replacement->copy;
+      node->entered = replacement->entered;
     } else {
       node->disabled = !enabled;
     }
@@ -172,7 +186,7 @@ static void change_node(CUgraphExec exec, CUgraphNode handle, const GraphNode *r
 
 void graph_set_node(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *kernel,
                     const Copy *copy, Thread *thread) {
-  GraphNode replacement = {.kind = copy ? NODE_COPY : NODE_OPAQUE};
+  GraphNode replacement = {.kind = copy ? NODE_COPY : NODE_OPAQUE, .entered = stack_capture()};
   if (copy) replacement.copy = *copy;
   if (kernel) read_kernel(&replacement, kernel, thread);
   change_node(exec, node, &replacement, true);
@@ -187,5 +201,6 @@ Launch graph_node_launch(const GraphNode *node, const Launch *replay) {
   launch.kernel = node->launch.kernel;
   launch.shape = node->launch.shape;
   launch.context = node->launch.context;
+  launch.entered = node->entered || !launch.kernel ? node->entered : launch.kernel->capture_stack;
   return launch;
 }

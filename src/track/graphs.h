@@ -9,6 +9,7 @@ typedef struct GraphNode {
   CUgraphNode handle; // for a node of a child graph, the child's node in the outer graph
   enum { NODE_OPAQUE, NODE_KERNEL, NODE_COPY } kind;
   bool disabled;
+  StackId entered;
   Launch launch; // owns its arguments
   Copy copy;
 } GraphNode;
@@ -25,6 +26,8 @@ typedef struct Graph {
   uint64_t blame_key;
 } Graph;
 
+// A node was added to a graph, or its parameters were set, from here.
+void graph_note_node(CUgraphNode node, StackId where);
 // Also for an update of the whole graph.
 void graph_instantiated(CUgraphExec exec, CUgraph source, Thread *thread, bool is_update);
 void graph_destroyed(CUgraphExec exec);

@@ -11,6 +11,7 @@ typedef struct Launch {
   CUstream stream;
   Context *context;
   CallSite site;
+  StackId entered; // where a graph's kernel entered it
   bool cooperative, overlaps_previous;
   uint64_t generation; // of the allocation map
   uint64_t number;     // among its thread's launches
