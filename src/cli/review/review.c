@@ -8,12 +8,13 @@
 #include <string.h>
 
 uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t count) {
-  for (size_t at = 0; at < count; at += sizeof hash) {
-    uint64_t word = 0;
-    memcpy(&word, bytes + at, min_u64(sizeof word, count - at));
+  uint64_t word, last = 0;
+  for (; count >= sizeof word; bytes += sizeof word, count -= sizeof word) {
+    memcpy(&word, bytes, sizeof word);
     hash = hash_mix(hash, word);
   }
-  return hash_mix(hash, count);
+  memcpy(&last, bytes, count);
+  return hash_mix(hash, last);
 }
 
 // Processes and groups both start with their key.
