@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/span.h"
+#include "cli/complain.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -40,13 +41,16 @@ static void read_needed_libraries(Binary *binary) {
   }
 }
 
-// The runtime's own error text survives stripping, as its symbols do not. Any program may quote
-// that text, so nvcc's registration section must be there too.
+// The runtime's own error text survives stripping, as its symbols do not. It is put together here,
+// so that this program does not hold it too.
 static bool has_static_runtime(Image file) {
-  static const char text[] = "CUDA driver version is insufficient for CUDA runtime version";
+  Text text = {0};
+  text_add(&text, "CUDA driver version is %s for CUDA runtime version", "insufficient");
   Image constants = elf_section(file, ".rodata");
-  return elf_section(file, ".nvFatBinSegment").size && constants.size &&
-         memmem(constants.bytes, constants.size, text, sizeof text - 1);
+  bool found =
+      constants.size && memmem(constants.bytes, constants.size, must_have(text.bytes), text.length);
+  text_free(&text);
+  return found;
 }
 
 static bool has_dynamic_entry(Image file, int64_t tag) {
