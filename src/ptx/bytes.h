@@ -16,6 +16,6 @@ static inline Image image_slice(Image image, uint64_t offset, uint64_t size) {
 
 static inline uint64_t image_number(Image image, uint64_t offset, size_t size) {
   uint64_t number = 0;
-  if (image_holds(image, offset, size)) memcpy(&number, image.bytes + offset, size);
+  if (image.bytes && image_holds(image, offset, size)) memcpy(&number, image.bytes + offset, size);
   return number;
 }

@@ -18,7 +18,7 @@ typedef struct CubinKernel {
 
 typedef struct CubinVariable {
   size_t size;
-  const unsigned char *initial; // inside the cubin; NULL for zeros
+  const unsigned char *initial; // inside the cubin, with addresses not filled in; NULL for zeros
 } CubinVariable;
 
 typedef struct CubinTarget {

@@ -25,13 +25,13 @@ typedef struct Origin {
 
 typedef enum AccessKind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_CALL } AccessKind;
 
-// A use of global memory, or a call through a pointer.
+// A use of global memory, or a call through a pointer. One whose base is unknown is not told.
 typedef struct Access {
   AccessKind kind;
   bool certain;      // if the launch runs this far, this happens, through exactly this base
   bool exact;        // `address` is known; otherwise it is `base` plus an unknown index
   bool on_every_arm; // not certain, but each arm of the unknown branch writes through this base
-  uint64_t base;     // the pointer as it was passed or stored
+  uint64_t base;     // the pointer as passed or stored; after a relocation, where it landed
   uint64_t address;
   unsigned size;
   unsigned instruction; // the same for each execution of one instruction

@@ -207,7 +207,7 @@ static const char *lay_out(PtxKernel *kernel, Graph *graph) {
   mark_ways_to_end(graph);
   uint32_t count = place_nodes(graph), size = 0;
   if (count > MOST_BLOCKS) return TOO_LARGE;
-  kernel->blocks.at = calloc(count, sizeof(Block));
+  kernel->blocks.at = calloc(count + 1, sizeof(Block));
   Instruction *code = malloc((kernel->code.count + 1) * sizeof *code);
   if (!kernel->blocks.at || !code) {
     free(code);

@@ -55,17 +55,17 @@ static bool check_assumptions(Stage *stage, bool is_first_round) {
   return all_hold;
 }
 
-// Returns how many turns may be skipped, and what one costs.
-static uint64_t probe_loop(Stage *stage, uint32_t latch, uint64_t *turn_steps) {
+// Returns how many turns may be skipped.
+static uint64_t probe_loop(Stage *stage, uint32_t latch) {
   Probe *probe = &stage->probe;
   uint32_t pointer_count = stage->pointer_count;
   *probe = (Probe){.stamp = ++stage->clock, .latch = latch};
   for (unsigned round = 0; round < MOST_ROUNDS; round++) {
-    uint64_t start = stage->result.steps, changes_of_hazards = stage->hazards.changes;
+    uint64_t changes_of_hazards = stage->hazards.changes;
     probe->horizon = UINT64_MAX;
     if (walk_from(stage, stage->kernel->blocks.at[latch].next[0]) != latch || !is_running(stage))
       break;
-    *turn_steps = stage->result.steps - start;
+
     if (check_assumptions(stage, !round) && changes_of_hazards == stage->hazards.changes)
       return probe->horizon;
   }
@@ -94,11 +94,10 @@ static bool is_worth_running(const Stage *stage, uint64_t turns, uint64_t turn_s
 
 static void try_to_skip(Stage *stage, uint32_t latch) {
   BlockState *loop = &stage->blocks[latch];
-  uint64_t turn_steps = 0, turns = probe_loop(stage, latch, &turn_steps);
+  uint64_t turn_steps = (stage->result.steps - loop->loop_start) / loop->turns;
+  uint64_t turns = probe_loop(stage, latch);
   if (turns == UINT64_MAX) stage->has_stopped = true; // the loop never ends
-  if (turns && !is_worth_running(stage, turns,
-                                 max_u64(turn_steps, (stage->result.steps - loop->loop_start) /
-                                                         (loop->turns + 4)))) {
+  if (turns && !is_worth_running(stage, turns, turn_steps)) {
     end_probe(stage, turns);
     note_decision(stage, latch, turns);
     loop_begin(stage, latch);

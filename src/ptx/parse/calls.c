@@ -138,15 +138,12 @@ static void return_anything(Parser *parser, Operand result) {
         word;
 }
 
-static bool module_may_stop_thread(Parser *parser) {
+static bool module_may_stop_thread(const PtxModule *module) {
   static const char *const ways[] = {"exit", "trap", "brkpt", "__assertfail"};
-  for (uint32_t unit = 0; parser->module_stops != STOPS_NEVER && unit < parser->module->units.count;
-       unit++)
-    for (size_t way = 0; parser->module_stops == STOPS_UNKNOWN && way < COUNT_OF(ways); way++)
-      if (strstr(parser->module->units.at[unit].text, ways[way]))
-        parser->module_stops = STOPS_SOMEWHERE;
-  if (parser->module_stops == STOPS_UNKNOWN) parser->module_stops = STOPS_NEVER;
-  return parser->module_stops == STOPS_SOMEWHERE;
+  for (uint32_t unit = 0; unit < module->units.count; unit++)
+    for (size_t way = 0; way < COUNT_OF(ways); way++)
+      if (strstr(module->units.at[unit].text, ways[way])) return true;
+  return false;
 }
 
 // The callee may keep its arguments, write anywhere, synchronise, and end the thread.
@@ -165,7 +162,9 @@ static void call_unknown(Parser *parser, CallSite site) {
   }
   emit_sync(parser, SYNC_OBSERVES | SYNC_PUBLISHES);
   return_anything(parser, site.result);
-  if (module_may_stop_thread(parser))
+  if (!parser->has_unknown_call) parser->may_stop_thread = module_may_stop_thread(parser->module);
+  parser->has_unknown_call = true;
+  if (parser->may_stop_thread)
     emit(parser, OP_BRANCH, PREDICATE, NO_OPERAND, NO_OPERAND, NO_OPERAND)->target = KERNEL_END;
 }
 

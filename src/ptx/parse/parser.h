@@ -99,7 +99,7 @@ typedef struct Parser {
   LIST_OF(NameScope) scopes;
   LIST_OF(Expansion) calls;
   uint32_t *item_numbers; // for each item of the module, its symbol or file in the kernel
-  enum { STOPS_UNKNOWN, STOPS_NEVER, STOPS_SOMEWHERE } module_stops;
+  bool has_unknown_call, may_stop_thread; // the second is found at the first such call
   SourceLine line;
   Statement statement;
   uint32_t guard, item_count, location_count;

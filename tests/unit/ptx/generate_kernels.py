@@ -1,4 +1,4 @@
-"""Writes random integer-and-branch kernels for oracle.cuh: generate_kernels.py SEED COUNT OUTPUT."""
+"""Writes random integer-and-branch kernels for oracle.cuh. Arguments: SEED COUNT OUTPUT."""
 
 import random
 import sys
@@ -50,9 +50,10 @@ class Writer:
         turns = self.random.randrange(2, 9 if self.counters else pick([9, 3000]))
         step = pick([1, 1, 3, 64])
         start = pick(["0", "(int)thread", "-40", "(int)(a % 9)"])
+        below = pick(["<", "<="])
         head = pick(
             [
-                f"int {name} = {start}; {name} {pick(['<', '<='])} {turns * step}; {name} += {step}",
+                f"int {name} = {start}; {name} {below} {turns * step}; {name} += {step}",
                 f"int {name} = {turns * step}; {name} > {start}; {name} -= {step}",
                 f"u32 {name} = ~0u - 5; {name} != {turns * step}u - 6; {name} += {step}",
             ]

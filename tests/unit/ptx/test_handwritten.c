@@ -55,6 +55,11 @@ TEST(copes_with_a_loop_that_has_two_entries) {
   assert_false(seen_through(outcome, data, true)->access.exact);
 }
 
+TEST(does_not_assume_that_an_unknown_loop_goes_round) {
+  uint64_t data = mock_opaque(1);
+  assert_false(seen_through(LAUNCH_ONE("lagging", data, mock_opaque(4)), data, true)->access.exact);
+}
+
 TEST(is_unsure_after_an_arm_that_never_ends) {
   assert_clean(LAUNCH_ONE("may_spin", HOST_ADDRESS, mock_opaque(4)));
 }
@@ -130,6 +135,7 @@ int main(int count, char **paths) {
       COMPILED_TEST(forgets_what_an_unknown_instruction_writes),
       COMPILED_TEST(does_not_read_what_the_loader_fills_in),
       COMPILED_TEST(copes_with_a_loop_that_has_two_entries),
+      COMPILED_TEST(does_not_assume_that_an_unknown_loop_goes_round),
       COMPILED_TEST(is_unsure_after_an_arm_that_never_ends),
       COMPILED_TEST(follows_a_pointer_through_its_halves),
       COMPILED_TEST(says_why_it_refuses),
