@@ -11,7 +11,8 @@ static inline bool image_holds(Image image, uint64_t offset, uint64_t size) {
 
 // Empty unless all of it is inside.
 static inline Image image_slice(Image image, uint64_t offset, uint64_t size) {
-  return image_holds(image, offset, size) ? (Image){image.bytes + offset, size} : (Image){0};
+  return size && image_holds(image, offset, size) ? (Image){image.bytes + offset, size}
+                                                  : (Image){0};
 }
 
 static inline uint64_t image_number(Image image, uint64_t offset, size_t size) {

@@ -39,6 +39,9 @@ void hazards_note_store(Stage *stage, const Instruction *store, const Value *add
       extent = (Extent){base->address - min_u64(base->address, SLACK_BYTES), 2 * SLACK_BYTES};
     low = extent.start;
     high = low + extent.size;
+  } else if (stage->kernel->writes.at[index].is_real) {
+    low = UINT64_MAX; // floats that go somewhere unknown are taken to go among floats
+    high = 0;
   }
   bool is_first = !(hazards->executed >> index & 1);
   bool is_direct = !(stage->kernel->writes.at[index].roots & ROOT_LOADED);
@@ -52,11 +55,10 @@ void hazards_note_store(Stage *stage, const Instruction *store, const Value *add
 }
 
 static void add_root(Stage *stage, Roots root, uint64_t address) {
-  Hazards *hazards = &stage->hazards;
-  if (hazards->root_count < MOST_WRITTEN_ROOTS)
-    hazards->roots[hazards->root_count] =
-        (WrittenRoot){root, address, allocation_at(stage, address)};
-  hazards->root_count++;
+  WrittenRoots *written = &stage->written;
+  if (written->count < MOST_WRITTEN_ROOTS)
+    written->at[written->count] = (WrittenRoot){root, address, allocation_at(stage, address)};
+  written->count++;
 }
 
 static void list_roots(Stage *stage) {
@@ -64,8 +66,8 @@ static void list_roots(Stage *stage) {
   Roots written = 0;
   for (uint32_t index = 0; index < kernel->writes.count; index++)
     written |= kernel->writes.at[index].roots;
-  stage->hazards.roots_are_listed = true;
-  stage->hazards.root_count = 0;
+  stage->written.are_listed = true;
+  stage->written.count = 0;
   uint64_t address;
   for (size_t word = 0; word < stage->shape->argument_bytes / 8; word++) {
     memcpy(&address, stage->shape->arguments + word * 8, sizeof address);
@@ -100,16 +102,16 @@ static bool member_overlaps(const Write *write, uint64_t root, const Loaded *loa
   return gap < (int64_t)write->size || gap + load->size > stride;
 }
 
-static bool direct_write_overlaps(const Hazards *hazards, const Write *write, bool is_own,
+static bool direct_write_overlaps(const Stage *stage, const Write *write, bool is_own,
                                   const Loaded *load) {
   // An array inside each element hides which member is written. Then a store of another type is
   // let off, if only a data race could bring it to this load.
   bool hides_member = write->stride && write->stride <= 4 * write->size;
-  bool would_race = !is_own && !hazards->has_synchronized;
+  bool would_race = !is_own && !stage->hazards.has_synchronized;
   if (hides_member && would_race && (write->is_real || write->size != load->size)) return false;
-  if (hazards->root_count > MOST_WRITTEN_ROOTS) return true;
-  for (const WrittenRoot *root = hazards->roots; root < hazards->roots + hazards->root_count;
-       root++)
+  const WrittenRoots *written = &stage->written;
+  if (written->count > MOST_WRITTEN_ROOTS) return true;
+  for (const WrittenRoot *root = written->at; root < written->at + written->count; root++)
     if (root->root & write->roots && root_reaches(root, load) &&
         member_overlaps(write, root->address, load))
       return true;
@@ -119,7 +121,7 @@ static bool direct_write_overlaps(const Hazards *hazards, const Write *write, bo
 static bool indirect_write_overlaps(const Hazards *hazards, const Write *write, uint32_t index,
                                     const Loaded *load) {
   if (!(write->roots & ROOT_LOADED)) return false;
-  if (hazards->has_synchronized && write->is_published) return true;
+  if (hazards->has_synchronized && write->is_published && !write->is_real) return true;
   return hazards->executed >> index & 1 && load->address < hazards->reached[index].high &&
          load->address + load->size > hazards->reached[index].low;
 }
@@ -130,14 +132,14 @@ bool kernel_may_overwrite(Stage *stage, const Instruction *instruction, const Va
   Loaded load = {address->space ? stage->pointers[address->base].address : 0, address->bits, size,
                  allocation};
   uint32_t reached = max_u64(hazards->furthest, instruction - stage->kernel->code.at);
-  if (!hazards->roots_are_listed) list_roots(stage);
+  if (!stage->written.are_listed) list_roots(stage);
   for (uint32_t index = 0; index < stage->kernel->writes.count; index++) {
     const Write *write = &stage->kernel->writes.at[index];
     if (write->is_real && size == 8) continue; // floats are not stored over pointers
     bool is_own = hazards->executed >> index & 1;
     if (write->earliest > reached && !is_own && !hazards->has_synchronized) continue;
     if (indirect_write_overlaps(hazards, write, index, &load) ||
-        direct_write_overlaps(hazards, write, is_own, &load))
+        direct_write_overlaps(stage, write, is_own, &load))
       return true;
   }
   return false;

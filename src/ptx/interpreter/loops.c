@@ -59,6 +59,7 @@ static bool check_assumptions(Stage *stage, bool is_first_round) {
 static uint64_t probe_loop(Stage *stage, uint32_t latch) {
   Probe *probe = &stage->probe;
   uint32_t pointer_count = stage->pointer_count;
+  stage->hazards_before_probe = stage->hazards;
   *probe = (Probe){.stamp = ++stage->clock, .latch = latch};
   for (unsigned round = 0; round < MOST_ROUNDS; round++) {
     uint64_t changes_of_hazards = stage->hazards.changes;
@@ -80,6 +81,7 @@ static void end_probe(Stage *stage, uint64_t skipped) {
     *value = skipped ? advanced(entry->assumed, skipped) : entry->original;
     value->slope = 0;
   }
+  if (!skipped) stage->hazards = stage->hazards_before_probe;
   stage->probe = (Probe){0};
 }
 

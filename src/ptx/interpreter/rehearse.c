@@ -28,7 +28,7 @@ RehearsalResult rehearse(Stage *stage, const PtxKernel *kernel, const LaunchShap
   stage->result = (RehearsalResult){.complete = true};
   stage->most_steps = min_u64(most_steps, MOST_STEPS);
   stage->rehearsal = ++stage->clock;
-  stage->is_dismissed = stage->hazards.roots_are_listed = false;
+  stage->is_dismissed = stage->written.are_listed = false;
   stage->column_count = stage->path_count = 0;
   memset(stage->extents, 0, sizeof stage->extents);
   if (measure_launch(stage)) {

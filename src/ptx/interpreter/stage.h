@@ -116,6 +116,13 @@ typedef struct WrittenRoot {
   Extent allocation;
 } WrittenRoot;
 
+typedef struct WrittenRoots {
+  bool are_listed;
+  uint32_t count; // may be more than are kept
+  WrittenRoot at[MOST_WRITTEN_ROOTS];
+} WrittenRoots;
+
+// What one thread has done that bears on its later loads.
 typedef struct Hazards {
   uint64_t changes;
   bool has_synchronized;
@@ -124,9 +131,6 @@ typedef struct Hazards {
   struct {
     uint64_t low, high;
   } reached[MOST_WRITES];
-  bool roots_are_listed;
-  uint32_t root_count; // may be more than are kept
-  WrittenRoot roots[MOST_WRITTEN_ROOTS];
 } Hazards;
 
 // Why a thread is run. Only a performance tells the world of its accesses.
@@ -145,6 +149,7 @@ struct Stage {
   Column columns[MOST_COLUMNS];
   Extent extents[RECENT_EXTENTS];
   ThreadId performed[MOST_THREADS];
+  WrittenRoots written;
 
   // The thread that is running.
   Purpose purpose;
@@ -159,7 +164,7 @@ struct Stage {
   uint64_t watched_address;
   Sweep sweep;
   Probe probe;
-  Hazards hazards;
+  Hazards hazards, hazards_before_probe;
   Piece pieces[RECENT_PIECES];
 
   // Large, and touched only as far as a kernel needs.

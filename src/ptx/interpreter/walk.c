@@ -1,8 +1,8 @@
 // Runs one thread along the branches that are known.
 #include "ptx/interpreter/stage.h"
 
-// One thread gets this share of a rehearsal's steps, unless that is too little to be of use.
-enum { THREAD_SHARE = 6, FEWEST_THREAD_STEPS = 4000 };
+// Threads share a rehearsal's steps with each other and with the searches that follow.
+enum { MOST_SHARERS = 6, FEWEST_THREAD_STEPS = 4000 };
 
 void execute_block(Stage *stage, uint32_t index) {
   const Block *block = &stage->kernel->blocks.at[index];
@@ -79,8 +79,15 @@ static void set_specials(Stage *stage, ThreadId thread) {
   specials[SPECIAL_DYNAMIC_SHARED] = shape->dynamic_shared;
 }
 
+static uint64_t sharers(const Stage *stage) {
+  uint64_t threads = 1;
+  for (size_t coordinate = 0; coordinate < COORDINATES; coordinate++)
+    threads = min_u64(threads * stage->sizes.at[coordinate], MOST_SHARERS - 1);
+  return threads + 1;
+}
+
 bool run_thread(Stage *stage, ThreadId thread, Purpose purpose) {
-  uint64_t share = max_u64(stage->most_steps / THREAD_SHARE, FEWEST_THREAD_STEPS);
+  uint64_t share = max_u64(stage->most_steps / sharers(stage), FEWEST_THREAD_STEPS);
   stage->step_limit = stage->result.steps + min_u64(share, steps_left(stage));
   stage->result.steps++;
   stage->purpose = purpose;

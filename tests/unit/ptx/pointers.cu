@@ -85,6 +85,17 @@ KERNEL walk(const Node *node, int *total) {
   *total = sum;
 }
 
+template <class T> struct Matrix {
+  int height, width;
+  T **rows;
+  __device__ void fill() {
+    for (int y = 0; y < height; y++)
+      for (int x = 0; x < width; x++) rows[y][x] = y;
+  }
+};
+KERNEL fill_floats(Matrix<float> *matrix) { matrix->fill(); }
+KERNEL fill_ints(Matrix<int> *matrix) { matrix->fill(); }
+
 KERNEL copy_pairs(const Pair *pairs) {
   Pair pair = pairs[blockIdx.x];
   pair.out[threadIdx.x] = pair.in[threadIdx.x];

@@ -104,6 +104,16 @@ TEST(reads_variables) {
   assert_false(cubin_variable(files[CUBIN_90], "bounded", &variable));
 }
 
+TEST(finds_nothing_in_a_cubin_without_its_sections) {
+  CubinKernel kernel;
+  CubinVariable variable;
+  for (size_t size = 0; size < 200; size++) {
+    Image start = {files[CUBIN_90].bytes, size};
+    assert_false(cubin_kernel(start, "bounded", &kernel));
+    assert_false(cubin_variable(start, "table", &variable));
+  }
+}
+
 // Cuts the file short or not, and copies a few of its bytes over others.
 static Image damaged(Image whole, uint64_t seed) {
   size_t size = seed % 8 ? whole.size : 1 + hash_mix(2, seed) % whole.size;
@@ -135,6 +145,7 @@ int main(int count, char **paths) {
       cmocka_unit_test(takes_only_the_ptx_that_the_running_code_came_from),
       cmocka_unit_test(reads_the_resources_of_kernels),
       cmocka_unit_test(reads_variables),
+      cmocka_unit_test(finds_nothing_in_a_cubin_without_its_sections),
       cmocka_unit_test(survives_damage),
   };
   if (count != FILE_COUNT + 1) return 2;

@@ -107,6 +107,16 @@ TEST(walks_a_list_and_keeps_both_ends_of_the_way) {
   assert_bad_base(LAUNCH_ONE("recurses", list_of(2, HOST_ADDRESS)->address, total), HOST_ADDRESS);
 }
 
+TEST(reaches_a_late_row_of_a_matrix_whose_size_is_reloaded) {
+  uint64_t row = mock_opaque(200 * 4);
+  Buffer *rows = mock_buffer(100 * 8);
+  for (size_t y = 0; y < 100; y++) ((uint64_t *)rows->bytes)[y] = y == 57 ? HOST_ADDRESS : row;
+  uint64_t matrix = holding((uint64_t)200 << 32 | 100, rows->address);
+  assert_bad_base(LAUNCH_ONE("fill_floats", matrix), HOST_ADDRESS);
+  assert_bad_base(LAUNCH_ONE("fill_ints", matrix), HOST_ADDRESS);
+  assert_clean(LAUNCH_ONE("fill_floats", holding((uint64_t)200 << 32 | 57, rows->address)));
+}
+
 TEST(tells_apart_two_pointers_of_one_load) {
   uint64_t pairs = holding(mock_opaque(256), HOST_ADDRESS);
   Outcome outcome = LAUNCH("copy_pairs", line(1), line(64), pairs);
@@ -264,6 +274,7 @@ int main(int count, char **paths) {
       COMPILED_TEST(summarizes_a_pointer_that_is_divided_and_multiplied),
       COMPILED_TEST(distrusts_what_any_thread_may_write),
       COMPILED_TEST(walks_a_list_and_keeps_both_ends_of_the_way),
+      COMPILED_TEST(reaches_a_late_row_of_a_matrix_whose_size_is_reloaded),
       COMPILED_TEST(tells_apart_two_pointers_of_one_load),
       COMPILED_TEST(follows_structs_through_frames_and_calls),
       COMPILED_TEST(follows_captures),
