@@ -28,7 +28,7 @@ void check_aliased_outputs(const Launch *launch, const Evidence *evidence) {
     Allocation buffer;
     if (allocation_find(first->access.base, &buffer))
       DETAIL(&draft, "memory", "%s", describe_allocation(&draft, &buffer, "allocated"));
-    detail_access(&draft, &first->access);
+    detail_access(&draft, launch, &first->access);
     DETAIL(&draft, "fix",
            "Give each output an allocation of its own; assigning a pointer copies no buffer.");
   }

@@ -52,8 +52,10 @@ static void describe_unusable_image(Draft *draft, const Failure *failure) {
   if (*targets) DETAIL(draft, "binary", "%s", targets);
   if (!context) return;
   (void)ASK(version, &version);
-  DETAIL(draft, "GPU", "sm_%u, with a driver for CUDA %d.%d", context->sm, version / 1000,
-         version % 1000 / 10);
+  DETAIL(draft, "GPU", "sm_%u%s", context->sm,
+         version ? draft_format(draft, ", with a driver for CUDA %d.%d", version / 1000,
+                                version % 1000 / 10)
+                 : "");
   DETAIL(draft, "fix", "Compile with -arch=sm_%u, or add -gencode arch=compute_%u,code=sm_%u.%s",
          context->sm, context->sm, context->sm, too_new ? " Or update the driver." : "");
 }
@@ -143,6 +145,9 @@ void explain_api_error(Draft *draft, const Failure *failure) {
   if (status == CUDA_ERROR_INVALID_DEVICE)
     advice = "Devices are numbered from 0 to cudaGetDeviceCount - 1, among those in "
              "CUDA_VISIBLE_DEVICES.";
+  if (strstr(failure->entry, "lloc") && failure->argument_count &&
+      failure->arguments[0].kind == ARGUMENT_POINTER && !failure->arguments[0].value)
+    advice = "The first argument is where the result goes. Pass the pointer's address: &pointer.";
   if (launch && status == CUDA_ERROR_OUT_OF_MEMORY)
     advice = "The kernel never ran. Its local memory, times all resident threads, does not fit.";
   if (advice) DETAIL(draft, "fix", "%s", advice);

@@ -34,7 +34,9 @@ bool explain_handle(Draft *draft, HandleUse use) {
          (uintptr_t)use.handle);
   if (state == HANDLE_DESTROYED) {
     DETAIL(draft, "destroyed", "by %s", draft_call_where(draft, &destroyed, "freed"));
-    DETAIL(draft, "fix", "Destroy it once, after its last use. Mind destructors that run later.");
+    DETAIL(draft, "fix",
+           "Destroy it once, after its last use, and before any device reset. Mind destructors "
+           "that run later.");
   } else {
     DETAIL(draft, "fix", "Create it first, with %s, and check that this succeeded.",
            kinds[use.kind].creator);

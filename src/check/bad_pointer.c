@@ -47,7 +47,7 @@ void describe_bad_pointer(Draft *draft, const Launch *launch, const Sighting *si
   PointerName name = name_pointer(draft, launch, origin);
   StoredPointer stored = detail_stored_pointer(draft, launch, sighting, &name, &holder);
   if (sighting->access.size || sighting->access.kind == ACCESS_CALL)
-    detail_access(draft, &sighting->access);
+    detail_access(draft, launch, &sighting->access);
   detail_delivery(draft, &stored, &holder);
   if (sighting->base.class == ADDRESS_FREED) detail_freed(draft, &sighting->base.record);
   bool ran_out = sighting->base.class == ADDRESS_NULL && detail_failed_allocation(draft);

@@ -70,6 +70,13 @@ static const char *side_word(const End *end, bool as_claimed) {
 
 static const char *direction_fix(Draft *draft, const Ends *ends, const End *wrong) {
   const End *to = &ends->list[0], *from = &ends->list[ends->count - 1];
+  if (wrong->address.host == HOST_GLOBAL &&
+      names_is_device_shadow(draft_names(draft), wrong->address.value))
+    return "A __device__ variable has no address on the host. Use cudaMemcpyToSymbol, "
+           "cudaMemcpyFromSymbol or cudaGetSymbolAddress.";
+  if (wrong == from && is_on_device(&to->address) && to->address.record.allocation.name &&
+      to->address.record.allocation.size == sizeof(void *))
+    return "To store a device pointer in the variable, pass the pointer's address, with &.";
   if (address_holds_device_pointers(&wrong->address) && is_on_host(&to->address) &&
       is_on_host(&from->address))
     return draft_format(
@@ -106,8 +113,6 @@ static bool explain_direction(Draft *draft, const Copy *copy, const Ends *ends, 
            "This driver went by the addresses and made the copy. CUDA does not promise that.");
   }
   DETAIL(draft, "fix", "%s", direction_fix(draft, ends, wrong));
-  if (wrong->address.host == HOST_GLOBAL)
-    DETAIL(draft, "", "A __device__ variable needs cudaMemcpyToSymbol or cudaGetSymbolAddress.");
   return true;
 }
 

@@ -27,10 +27,15 @@ bool draft_begin_launch(Draft *draft, CheckId check, const Launch *launch) {
   return true;
 }
 
+// With as many dimensions as `size` has.
+static const char *coordinates(Draft *draft, const unsigned at[3], const unsigned size[3]) {
+  if (size[2] != 1) return draft_format(draft, "(%u, %u, %u)", at[0], at[1], at[2]);
+  if (size[1] != 1) return draft_format(draft, "(%u, %u)", at[0], at[1]);
+  return draft_format(draft, "%u", at[0]);
+}
+
 static const char *dimensions(Draft *draft, const unsigned size[3]) {
-  if (size[2] != 1) return draft_format(draft, "(%u, %u, %u)", size[0], size[1], size[2]);
-  if (size[1] != 1) return draft_format(draft, "(%u, %u)", size[0], size[1]);
-  return draft_format(draft, "%u", size[0]);
+  return coordinates(draft, size, size);
 }
 
 const char *describe_launch(Draft *draft, const Launch *launch) {
@@ -63,9 +68,11 @@ void detail_launch(Draft *draft, const Launch *launch) {
                                                           : "its node was set",
            draft_where(draft, &entered, "copied"));
   detail_python(draft, launch->python_line, "used");
+  const char *earlier = launch->kernel && !launch->python_line ? launch->kernel->python_line : NULL;
+  if (earlier) DETAIL(draft, "", "an earlier launch of this kernel came from %s", earlier);
 }
 
-void detail_access(Draft *draft, const Access *access) {
+void detail_access(Draft *draft, const Launch *launch, const Access *access) {
   static const char *const kinds[] = {"read", "write", "atomic update"};
   const char *what = access->kind == ACCESS_CALL
                          ? "call through it"
@@ -74,11 +81,9 @@ void detail_access(Draft *draft, const Access *access) {
       access->file && access->line
           ? draft_format(draft, " at %s", draft_line(draft, access->file, access->line, "used"))
           : "";
-  const unsigned *t = access->thread, *b = access->block;
-  const char *who = t[1] || t[2] || b[1] || b[2]
-                        ? draft_format(draft, "thread (%u, %u, %u) of block (%u, %u, %u)", t[0],
-                                       t[1], t[2], b[0], b[1], b[2])
-                        : draft_format(draft, "thread %u of block %u", t[0], b[0]);
+  const char *who = draft_format(draft, "thread %s of block %s",
+                                 coordinates(draft, access->thread, launch->shape.block),
+                                 coordinates(draft, access->block, launch->shape.grid));
   DETAIL(draft, "used", "%s%s%s, by %s%s", access->certain ? "" : "possible ", what, where, who,
          *where ? "" : " (-lineinfo gives the kernel's line)");
 }

@@ -13,7 +13,7 @@ const char *kernel_short_name(Draft *draft, const Kernel *kernel);
 const char *describe_launch(Draft *draft, const Launch *launch);
 void detail_launch(Draft *draft, const Launch *launch);
 // "4-byte read at sim.cu:19 by thread 3 of block 7"
-void detail_access(Draft *draft, const Access *access);
+void detail_access(Draft *draft, const Launch *launch, const Access *access);
 void detail_python(Draft *draft, const char *line, const char *role);
 // "" when the kernel's name does not tell.
 const char *parameter_type(Draft *draft, const Kernel *kernel, unsigned index);

@@ -232,6 +232,10 @@ static bool hear(void *context, const Access *access) {
     hear_live(hearing, access, *landed, counts);
   } else if (counts) {
     (access->exact ? hear_exact_miss : hear_inexact_miss)(hearing, access);
+  } else if (access->on_every_arm && !live_at(hearing, access->base)) {
+    Access one_of_them = *access; // some write through this base is certain, if not its address
+    one_of_them.certain = true;
+    hear_inexact_miss(hearing, &one_of_them);
   }
   if (!access->exact && access->kind != ACCESS_READ && (!landed || landed->start != access->base))
     hearing->evidence.writes.complete = false;

@@ -39,13 +39,31 @@ static bool is_ordinary_answer(const Failure *failure) {
   }
 }
 
+// On a thread with no live context, the runtime learns so from the call, makes one and calls again.
+static bool runtime_will_retry(const Failure *failure) {
+  bool names_a_handle = false;
+  for (size_t i = 0; i < failure->handle_count; i++)
+    names_a_handle |= (uintptr_t)failure->handles[i].handle > (uintptr_t)CU_STREAM_PER_THREAD;
+  if (failure->status == CUDA_ERROR_INVALID_CONTEXT) return !names_a_handle || !context_current();
+  return failure->status == CUDA_ERROR_CONTEXT_IS_DESTROYED && !names_a_handle;
+}
+
+// Frameworks learn what a machine can do by trying.
+static bool is_probe(const Failure *failure) {
+  int status = failure->status;
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) return false;
+  return failure->is_query || status == CUDA_ERROR_NOT_SUPPORTED ||
+         status == CUDA_ERROR_NOT_PERMITTED ||
+         status == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED || !strcmp(failure->entry, "cuInit") ||
+         !strcmp(failure->entry, "cuMemCreate") || strstr(failure->entry, "ShareableHandle") ||
+         strstr(failure->entry, "Multicast");
+}
+
 static bool is_handled_by_caller(const Failure *failure) {
   Caller caller = caller_of(failure->site.stack);
   if (caller != CALLER_LIBRARY)
     return caller == CALLER_VENDOR && failure->status != CUDA_ERROR_OUT_OF_MEMORY;
-  // Frameworks probe for a GPU, and their forked workers run destructors that call CUDA.
-  return is_forked || failure->is_query || !strcmp(failure->entry, "cuInit") ||
-         failure->status == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+  return is_forked || is_probe(failure); // forked workers run destructors that call CUDA
 }
 
 static bool explain_handles(Draft *draft, const Failure *failure) {
@@ -87,7 +105,7 @@ bool check_failure(const Failure *failure, unsigned *finding) {
     return true;
   }
   if (is_ordinary_answer(failure)) return true;
-  if (failure->asked_by_name && failure->is_query) return false;
+  if (failure->asked_by_name && (failure->is_query || runtime_will_retry(failure))) return false;
   if (is_handled_by_caller(failure)) return true;
   uint64_t cause =
       failure->status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ? broke_capture : failure->cause;

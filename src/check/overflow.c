@@ -13,11 +13,6 @@ static uint64_t thread_count(const LaunchShape *shape) {
   return count;
 }
 
-static bool is_indexed_by_thread(const LaunchShape *shape, const Access *access) {
-  uint64_t number = (uint64_t)access->block[0] * shape->block[0] + access->thread[0];
-  return access->address == access->base + number * access->size;
-}
-
 static bool size_is_an_argument(const Launch *launch, uint64_t size) {
   for (size_t at = 0; at + 4 <= launch->shape.argument_bytes; at += 4) {
     uint32_t value;
@@ -28,34 +23,41 @@ static bool size_is_an_argument(const Launch *launch, uint64_t size) {
 }
 
 static const char *overflow_fix(Draft *draft, const Launch *launch, const Sighting *sighting) {
-  uint64_t size = sighting->allocation.size,
-           width = sighting->access.size ? sighting->access.size : 1;
-  uint64_t threads = thread_count(&launch->shape);
-  int64_t offset = (int64_t)(sighting->access.address - sighting->allocation.start);
-  if (offset < 0)
+  const Allocation *allocation = &sighting->allocation;
+  uint64_t size = allocation->size, width = sighting->access.size ? sighting->access.size : 1;
+  uint64_t threads = thread_count(&launch->shape),
+           skipped = sighting->access.base - allocation->start;
+  int64_t farthest = (int64_t)(sighting->farthest - allocation->start);
+  uint64_t needed = farthest + width, index = (sighting->farthest - sighting->access.base) / width;
+  if (farthest < -(1L << 30)) return "A 32-bit index has overflowed. Compute it in size_t.";
+  if (farthest < 0)
     return "An index is negative. Test the lower bound, as at the first cell of a stencil.";
-  if (width > 1 && (size == threads || size_is_an_argument(launch, size)))
-    return draft_format(
-        draft,
-        "The allocation has %lu bytes, which is the number of elements. Multiply its size by "
-        "sizeof the element.",
-        size);
-  uint64_t skipped = sighting->access.base - sighting->allocation.start;
+  if (UINT32_MAX - index < 1 << 20)
+    return "An unsigned index has wrapped below zero. Test it before subtracting.";
   if (skipped && skipped < size)
     return draft_format(draft,
                         "The pointer starts %lu bytes into the allocation, which leaves %lu. Pass "
                         "the length that is left.",
                         skipped, size - skipped);
-  if (is_indexed_by_thread(&launch->shape, &sighting->access))
+  if (width > 1 && (needed == size * width || size_is_an_argument(launch, size)))
+    return draft_format(draft,
+                        "The allocation has %lu bytes, which is the number of elements. Multiply "
+                        "its size by sizeof the element.",
+                        size);
+  if (size == sizeof(void *) && needed > 4 * size)
+    return "The allocation has the size of a pointer. Was sizeof applied to one?";
+  if (index + 1 == threads && threads - size / width < launch->shape.block[0])
     return draft_format(
         draft,
-        "The launch has %lu threads for %lu elements. Test `index < count` before the access "
-        "(not <=) with the buffer's true count, or allocate more.",
+        "The launch has %lu threads for %lu elements. Test `index < count` before the access.",
         threads, size / width);
-  if (sighting->farthest == sighting->access.address && (uint64_t)offset == size)
+  if (needed == size + width)
     return "The buffer is one element short, or the index one too large. Check the size, the bound "
            "(< rather than <=) and any + 1.";
-  return "Test each index against the buffer's length, or allocate what the kernel covers.";
+  return draft_format(draft,
+                      "The launch needs at least %lu bytes of this buffer. Check its size against "
+                      "the index's arithmetic.",
+                      needed);
 }
 
 void describe_overflow(Draft *draft, const Launch *launch, const Sightings *overflows) {
@@ -72,7 +74,7 @@ void describe_overflow(Draft *draft, const Launch *launch, const Sightings *over
   DETAIL(draft, "pointer", "%s", name_pointer(draft, launch, &first->origin).text);
   add_pointer_path(draft, launch, &first->origin);
   DETAIL(draft, "memory", "%s", describe_allocation(draft, allocation, "allocated"));
-  detail_access(draft, access);
+  detail_access(draft, launch, access);
   DETAIL(draft, "", "at %s%s", position(draft, offset, allocation->size),
          first->lands_in_neighbour ? ", inside another allocation, so the GPU raises no error"
                                    : "");

@@ -19,6 +19,10 @@ static const char *fix_for_argument(Draft *draft, const Sighting *sighting,
   if (name->kind == MEMBER_REFERENCE)
     return "A reference is passed as the address of a host object. Take the parameter by value, "
            "or put the object in device or managed memory.";
+  bool is_table = strstr(name->type, "**") || !*name->type;
+  if (address_holds_device_pointers(&sighting->base) && !is_table)
+    return "This is the address of a device pointer, not the pointer. Pass it without &; and "
+           "cudaMalloc needs the &.";
   if (address_holds_device_pointers(&sighting->base))
     return "It holds device pointers, but lives on the host itself. Copy it to memory from "
            "cudaMalloc and pass that address.";
@@ -44,7 +48,10 @@ static const char *fix_for_stored(Draft *draft, const PointerName *name,
         "The GPU can read the struct, but not what it points to. Allocate the data behind "
         "%s with cudaMallocManaged or cudaMalloc as well.",
         target);
-  if (stored->element_size == 8 && !*name->name)
+  if (holder->name && holder->size == sizeof(void *))
+    return "The variable now points to host memory. Copy the data to memory from cudaMalloc, and "
+           "that address to the variable.";
+  if (stored->element_size == 8 && (!*name->name || strstr(name->text, "] (")))
     return "Copying a table of pointers does not copy the rows. Copy each row to the device and "
            "upload a table of those addresses, or use one flat array.";
   return draft_format(
@@ -60,7 +67,9 @@ const char *pointer_fix(Draft *draft, const Launch *launch, const Sighting *sigh
   const Address *base = &sighting->base;
   if (base->class == ADDRESS_FREED) return freed_fix(draft, &base->record, launch->graph);
   if (base->class == ADDRESS_NULL)
-    return holder->size
+    return holder->name ? "Allocate into a host pointer, and store that in the variable with "
+                          "cudaMemcpyToSymbol."
+           : holder->size
                ? "Store a device address in it before it is copied to the device."
                : "Allocate it before the launch. A helper that calls cudaMalloc must take the "
                  "pointer by reference or by address, or its caller's copy stays null.";
@@ -76,6 +85,9 @@ const char *pointer_fix(Draft *draft, const Launch *launch, const Sighting *sigh
   if (base->host == HOST_CODE)
     return "On the host, a function's name gives its host address. Put the address in a __device__ "
            "variable and fetch it with cudaMemcpyFromSymbol, or pass a functor.";
+  if (strstr(name->text, "_M_"))
+    return "A standard container keeps its elements on the host. Copy them to the device, and give "
+           "the kernel a pointer and a count.";
   if (*symbol && names_is_device_shadow(draft_names(draft), base->value))
     return draft_format(
         draft,

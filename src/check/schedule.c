@@ -11,6 +11,7 @@ enum {
   FREE_REHEARSALS = 3,   // of each kernel, whatever the budget
   EARLY_REHEARSALS = 64, // after these, only a new shape draws on the main budget
   SMALLEST_POINTER_BITS = 22,
+  COMPARED_BYTES = 64,
   SETUP_STEPS = 1000, // what a rehearsal costs before its first step
 };
 
@@ -18,10 +19,23 @@ enum {
 static Allowance changes = {.start = 3000000, .most_saved = 400000, .ns_a_unit = 5000};
 static Allowance routine = {.most_saved = LATER_STEPS, .ns_a_unit = 15000};
 
-// The dimensions, and for each pointer in use its place in its buffer. Other values may differ.
+// How each number among the arguments, read as a count of elements, compares with a buffer's size.
+static uint64_t hash_counts(uint64_t hash, const LaunchShape *shape, uint64_t size) {
+  for (size_t at = 0; at + 4 <= min_u64(shape->argument_bytes, COMPARED_BYTES); at += 4) {
+    uint32_t count;
+    memcpy(&count, shape->arguments + at, sizeof count);
+    unsigned rank = 0;
+    for (uint64_t width = 1; width <= 16; width *= 2)
+      rank += (count * width >= size) + (count * width > size);
+    hash = hash * 11 + rank;
+  }
+  return hash;
+}
+
+// The dimensions, each pointer's place in its buffer, and which numbers fit the smallest buffer.
 static uint64_t shape_of(const Launch *launch, bool *has_stray_pointer) {
   const LaunchShape *shape = &launch->shape;
-  uint64_t hash = launch->site.stack;
+  uint64_t hash = launch->site.stack, smallest = UINT64_MAX;
   for (int i = 0; i < 3; i++)
     hash = hash_mix(hash, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
   for (size_t at = 0; at + 8 <= shape->argument_bytes; at += 8) {
@@ -29,11 +43,12 @@ static uint64_t shape_of(const Launch *launch, bool *has_stray_pointer) {
     uint64_t word = word_at(shape->arguments, at);
     Allocation buffer;
     bool live = allocation_find(word, &buffer);
+    if (live) smallest = min_u64(smallest, buffer.size);
     *has_stray_pointer |= !live && (!word || word >> SMALLEST_POINTER_BITS);
     hash = hash_mix(hash, live ? buffer.size ^ (word - buffer.start) << 24
                                : word >> SMALLEST_POINTER_BITS);
   }
-  return hash | 1;
+  return hash_mix(0, hash_counts(hash, shape, smallest)) | 1;
 }
 
 uint64_t schedule_rehearsal(const Launch *launch) {

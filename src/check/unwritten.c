@@ -45,6 +45,21 @@ static void detail_member(Draft *draft, const Launch *launch, const Sighting *re
              : draft_format(draft, "byte %lu", read->access.address - read->allocation.start));
 }
 
+static const char *advice_for(Draft *draft, const Sighting *read) {
+  const Allocation *buffer = &read->allocation;
+  if (read->unwritten == ONLY_POINTERS_WRITTEN)
+    return "Copy the whole structs first, then store the device pointers in them.";
+  if (read->unwritten == NEVER_WRITTEN)
+    return "cudaMalloc does not fill memory. Copy the input to it, or clear it with cudaMemset.";
+  Delivery upload = {0};
+  knowledge_delivery(buffer->start, &upload);
+  return draft_format(draft,
+                      "%s wrote only %lu bytes, which is the number of elements. Multiply its size "
+                      "by sizeof the element.",
+                      draft_call_where(draft, &upload.site, "copied"),
+                      buffer->size / buffer->short_by);
+}
+
 void check_unwritten_reads(const Launch *launch, const Evidence *evidence) {
   const Sightings *reads = &evidence->unwritten;
   Draft draft = {0};
@@ -58,16 +73,14 @@ void check_unwritten_reads(const Launch *launch, const Evidence *evidence) {
       break;
     bool patched = read->unwritten == ONLY_POINTERS_WRITTEN;
     SAY(&draft, "Kernel %s reads %s that no copy, memset or kernel has written.",
-        kernel_signature(&draft, launch->kernel), patched ? "a part of a buffer" : "a buffer");
+        kernel_signature(&draft, launch->kernel),
+        read->unwritten == NEVER_WRITTEN ? "a buffer" : "a part of a buffer");
     detail_launch(&draft, launch);
     DETAIL(&draft, "pointer", "%s", name_pointer(&draft, launch, &read->origin).text);
     add_pointer_path(&draft, launch, &read->origin);
-    detail_access(&draft, &read->access);
+    detail_access(&draft, launch, &read->access);
     if (patched) detail_member(&draft, launch, read);
-    detail_buffer(&draft, &read->allocation,
-                  patched ? "Copy the whole structs first, then store the device pointers in them."
-                          : "cudaMalloc does not fill memory. Copy the input to it, or clear it "
-                            "with cudaMemset.");
+    detail_buffer(&draft, &read->allocation, advice_for(&draft, read));
   }
   draft_end(&draft);
 }

@@ -51,7 +51,8 @@ static void record_parameters(const Call *call) {
   for (size_t i = 0; i < call->entry->parameter_count; i++) {
     const ParameterInfo *parameter = parameter_of(call, i);
     if (parameter->type == TYPE_NEW_HANDLE && ARGUMENT(call, i, void **))
-      handle_created(parameter->handle, *ARGUMENT(call, i, void **));
+      handle_created(parameter->handle, *ARGUMENT(call, i, void **),
+                     call->role == &role_create ? context_current() : NULL);
     // A call that we do not follow may write the memory, or open it to something that does.
     if (parameter->type == TYPE_DEVICE_POINTER && call->role == &role_other)
       knowledge_mark(ARGUMENT(call, i, uint64_t), MEMORY_SHARED);

@@ -6,9 +6,8 @@
 #include "base/options.h"
 #include "hook/call.h"
 #include "hook/lookup.h"
-#include "hook/runtime_entries.h"
+#include "hook/runtime_failure.h"
 #include "track/coverage.h"
-#include "track/knowledge.h"
 
 #include <cupti_callbacks.h>
 #include <dlfcn.h>
@@ -21,6 +20,8 @@ THREAD_LOCAL RuntimeCall runtime_call;
 static _Atomic(CUpti_SubscriberHandle) subscriber;
 static __typeof__(cuptiUnsubscribe) *unsubscribe;
 static atomic_bool profiler_seen;
+static atomic_bool
+    runtime_leaves_launches_to_driver; // before CUDA 13 it rejects bad sizes by itself
 
 // A callback costs about 0.3 us. These calls are frequent, and fail only when the driver does, or
 // hand on the status of an earlier call.
@@ -50,23 +51,7 @@ static const char *const profiler_variables[] = {"CUDA_INJECTION64_PATH",
                                                  "CUDBG_APICLIENT_PID",
                                                  "CUDA_DEVICE_WAITS_ON_EXCEPTION"};
 
-static void report_runtime_failure(const RuntimeEntry *entry, const char *arguments, int status) {
-  Failure failure = {.site = {entry->name, stack_capture(), 0, 0},
-                     .status = status,
-                     .entry = entry->name,
-                     .from_runtime = true,
-                     .is_query = name_is_query(entry->name)};
-  for (size_t i = 0; arguments && i < min_u64(entry->parameter_count, MOST_ARGUMENTS); i++) {
-    const ParameterInfo *parameter = &runtime_parameters[entry->first_parameter + i];
-    failure.arguments[failure.argument_count++] =
-        describe_argument(parameter, arguments + parameter->offset);
-  }
-  unsigned finding;
-  check_failure(&failure, &finding);
-  const Argument *target = failure_argument(&failure, "dst");
-  if (!target) target = failure_argument(&failure, "devPtr");
-  if (target) knowledge_missed_write(target->value, finding);
-}
+static bool is_launch(const char *name) { return !fnmatch("cudaLaunch*Kernel*", name, 0); }
 
 static void CUPTIAPI on_runtime_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                      const void *data) {
@@ -81,14 +66,20 @@ static void CUPTIAPI on_runtime_call(void *unused, CUpti_CallbackDomain domain, 
   if (status && runtime_call.name && !runtime_call.failure_is_handled) {
     int saved = errno;
     inside_cuwhy = driver_off_limits = true;
-    report_runtime_failure(&runtime_entries[id], call->functionParams, status);
+    report_runtime_failure(&runtime_entries[id], call->functionParams,
+                           is_launch(runtime_call.name) ? call->symbolName : NULL, status);
     inside_cuwhy = driver_off_limits = false;
     errno = saved;
   }
   runtime_call.name = NULL;
 }
 
+void cupti_note_runtime_version(int version) {
+  if (version >= 13000) runtime_leaves_launches_to_driver = true;
+}
+
 static bool is_watched(const char *name) {
+  if (is_launch(name)) return !runtime_leaves_launches_to_driver;
   for (size_t i = 0; i < COUNT_OF(unwatched); i++)
     if (!fnmatch(unwatched[i], name, 0)) return false;
   return *name;

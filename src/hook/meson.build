@@ -23,6 +23,7 @@ hook_sources = files(
   'on_lifetime.c',
   'on_module.c',
   'roles.c',
+  'runtime_failure.c',
   'session.c',
 )
 

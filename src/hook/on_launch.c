@@ -43,6 +43,7 @@ static bool start(Call *call, void *handle) {
   }
   if (launch->kernel) kernel_count_launch(launch->kernel);
   launch->python_line = python_line_if_affordable(launch->kernel);
+  if (launch->kernel && launch->python_line) launch->kernel->python_line = launch->python_line;
   return state->tracked = true;
 }
 

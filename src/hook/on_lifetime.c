@@ -1,5 +1,6 @@
 // Calls that start the driver, and that end handles and contexts.
 #include "hook/call.h"
+#include "hook/cupti.h"
 #include "hook/lookup.h"
 #include "hook/session.h"
 #include "track/graphs.h"
@@ -11,6 +12,7 @@ const Role role_init = {.succeeded = after_init};
 static void after_proc_address(Call *call) {
   const char *name = ARGUMENT(call, 0, const char *);
   void **function = ARGUMENT(call, 1, void **);
+  cupti_note_runtime_version(ARGUMENT(call, 2, int));
   if (name && function && *function) *function = lookup_hook_for(name, *function);
 }
 
@@ -20,6 +22,7 @@ const Role role_proc_address = {.succeeded = after_proc_address};
 static void take_stack(Call *call) { call->site.stack = stack_capture(); }
 
 const Role role_notable = {.before = take_stack};
+const Role role_create = {.before = take_stack}; // its handle ends with the current context
 
 static HandleKind kind_destroyed(const Call *call) {
   return driver_parameters[call->entry->first_parameter].handle;
@@ -41,7 +44,7 @@ static void before_destroy(Call *call) {
 }
 
 static bool undo_destroy(Call *call) {
-  if (call->was_live) handle_created(kind_destroyed(call), ARGUMENT(call, 0, void *));
+  if (call->was_live) handle_created(kind_destroyed(call), ARGUMENT(call, 0, void *), NULL);
   return false;
 }
 
@@ -49,12 +52,14 @@ const Role role_destroy = {.before = before_destroy, .failed = undo_destroy};
 
 static void after_retain(Call *call) {
   context_set_primary(ARGUMENT(call, 1, CUdevice), *ARGUMENT(call, 0, CUcontext *));
+  context_current(); // for a launch that the runtime rejects before any call of ours
 }
 
 static void end_context(Call *call) {
   if (!call->context) return;
   take_stack(call);
   call->context->ended = true;
+  handles_end_context(call->context, call->site.stack);
   allocations_end_context(call->context, &call->site);
 }
 

@@ -107,4 +107,10 @@ const Role role_find_kernel = {
     .succeeded = after_find_kernel, .describe = describe_search, .reported = after_lost_launch};
 const Role role_find_variable = {.succeeded = after_find_variable, .describe = describe_search};
 const Role role_kernel_function = {.succeeded = after_kernel_function};
-const Role role_library_module = {.succeeded = after_library_module};
+static bool note_unusable_library(Call *call) {
+  call->thread->last_module = module_find(ARGUMENT(call, 1, void *));
+  return false;
+}
+
+const Role role_library_module = {.succeeded = after_library_module,
+                                  .failed = note_unusable_library};

@@ -42,9 +42,9 @@ Nearby allocations_near_locked(uint64_t address) {
 // Launches change the atomic members under the read lock, so a plain copy would race.
 static Allocation snapshot(const Allocation *a) {
   if (!a) return (Allocation){0};
-  return (Allocation){a->start,    a->size,    a->made,  a->context, a->name,
-                      a->contents, a->zones,   a->born,  a->changed, a->missed_by,
-                      a->opens,    a->uploads, a->flags, a->kind};
+  return (Allocation){a->start,    a->size,    a->made,     a->context, a->name,
+                      a->contents, a->zones,   a->born,     a->changed, a->missed_by,
+                      a->opens,    a->uploads, a->short_by, a->flags,   a->kind};
 }
 
 static void unlink_locked(Allocation *record) {

@@ -35,6 +35,7 @@ typedef struct Allocation {
   _Atomic uint32_t missed_by; // the finding of a failed call that should have written it
   uint16_t opens;             // of imported memory, beyond the first
   uint8_t uploads;
+  uint8_t short_by; // its only upload filled one part in so many: a missing sizeof?
   _Atomic uint8_t flags;
   MemoryKind kind;
 } Allocation;

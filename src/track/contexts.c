@@ -27,6 +27,7 @@ static Context *describe_current(CUcontext handle) {
   context->handle = handle;
   context->device = device;
   context->sm = driver_device_sm(device);
+  driver_learn_launch_limits(device);
   context->pageable_access =
       driver_device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
   context->concurrent_managed_access =
@@ -34,7 +35,7 @@ static Context *describe_current(CUcontext handle) {
   return context;
 }
 
-Context *context_current(void) {
+static Context *ask_for_current(void) {
   CUcontext handle = NULL;
   if (ASK(current_context, &handle) != CUDA_SUCCESS || !handle) return NULL;
   Context *context = context_find(handle);
@@ -46,13 +47,18 @@ Context *context_current(void) {
   Context *fresh = describe_current(handle);
   pthread_mutex_lock(&adding);
   context = context_find(handle);
+  if (!context && fresh) fresh->number = ++made;
   if (!context && fresh && handle_map_put(&contexts, (uintptr_t)handle, (uintptr_t)fresh)) {
     context = fresh;
-    made++;
   }
   pthread_mutex_unlock(&adding);
   if (context != fresh) free(fresh);
   return context;
+}
+
+Context *context_current(void) {
+  static THREAD_LOCAL Context *last;
+  return driver_off_limits ? last : (last = ask_for_current());
 }
 
 void context_set_primary(CUdevice device, CUcontext handle) {

@@ -21,6 +21,7 @@ typedef struct Context {
   Lane lanes[MOST_STREAMS];
   atomic_uint lane_count;
   CUcontext handle;
+  unsigned number; // from 1
   CUdevice device;
   unsigned sm;
   bool pageable_access, concurrent_managed_access;
@@ -31,7 +32,7 @@ typedef struct Context {
   struct Sentry *_Atomic sentry; // the guard's
 } Context;
 
-// NULL when the thread has none.
+// NULL when the thread has none. Where the driver is off limits, the last answer.
 Context *context_current(void);
 Context *context_find(CUcontext handle);
 void context_set_primary(CUdevice device, CUcontext handle);

@@ -25,8 +25,21 @@ void driver_bind(void) {
 }
 
 int driver_device_attribute(CUdevice device, CUdevice_attribute attribute) {
-  int value = 0;
-  return ASK(device_attribute, &value, attribute, device) == CUDA_SUCCESS ? value : 0;
+  enum { DEVICES = 64, ATTRIBUTES = 128 };
+  static atomic_int known[DEVICES][ATTRIBUTES];
+  atomic_int *kept = (unsigned)device < DEVICES && (unsigned)attribute < ATTRIBUTES
+                         ? &known[device][attribute]
+                         : NULL;
+  int value = kept ? *kept : 0;
+  if (!value && ASK(device_attribute, &value, attribute, device) != CUDA_SUCCESS) return 0;
+  if (kept) *kept = value;
+  return value;
+}
+
+void driver_learn_launch_limits(CUdevice device) {
+  for (int attribute = CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+       attribute <= CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z; attribute++)
+    driver_device_attribute(device, (CUdevice_attribute)attribute);
 }
 
 unsigned driver_device_sm(CUdevice device) {

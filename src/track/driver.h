@@ -22,8 +22,9 @@ extern THREAD_LOCAL bool driver_off_limits;
 void *driver_library(void);
 void driver_bind(void);
 
-// 0 when the driver does not say.
+// 0 when the driver does not say. Answers are kept, and so are there when it is off limits.
 int driver_device_attribute(CUdevice device, CUdevice_attribute attribute);
+void driver_learn_launch_limits(CUdevice device);
 unsigned driver_device_sm(CUdevice device);
 
 typedef struct DriverRange {

@@ -2,7 +2,8 @@
 
 #include "base/handle_map.h"
 
-// A value is the destroying call's stack in the high half, then the state, then the kind.
+// A value's high half is the destroying call's stack, or a live handle's context. Below it come the
+// state and the kind.
 static HandleSlot slots[2 * MOST_HANDLES];
 static HandleMap handles = {slots, 2 * MOST_HANDLES, 0};
 static atomic_bool overflowed;
@@ -14,7 +15,17 @@ static void set(HandleKind kind, const void *handle, HandleState state, StackId 
   limit_reached(LIMIT_HANDLES);
 }
 
-void handle_created(HandleKind kind, const void *handle) { set(kind, handle, HANDLE_LIVE, 0); }
+void handle_created(HandleKind kind, const void *handle, const Context *owner) {
+  set(kind, handle, HANDLE_LIVE, owner ? owner->number : 0);
+}
+
+void handles_end_context(const Context *context, StackId where) {
+  for (size_t i = 0; handles.used && i < handles.capacity; i++) {
+    uint64_t value = slots[i].value;
+    if (value >> 8 == ((uint64_t)context->number << 24 | HANDLE_LIVE))
+      set((HandleKind)(value & 0xff), (void *)slots[i].key, HANDLE_DESTROYED, where);
+  }
+}
 
 void handle_destroyed(HandleKind kind, const void *handle, StackId where) {
   set(kind, handle, HANDLE_DESTROYED, where);

@@ -19,6 +19,8 @@ typedef enum HandleState {
   HANDLE_DESTROYED,
 } HandleState;
 
-void handle_created(HandleKind kind, const void *handle);
+// `owner` is the context whose end destroys it, or NULL.
+void handle_created(HandleKind kind, const void *handle, const Context *owner);
+void handles_end_context(const Context *context, StackId where);
 void handle_destroyed(HandleKind kind, const void *handle, StackId where);
 HandleState handle_state(HandleKind kind, const void *handle, StackId *destroyed_at);

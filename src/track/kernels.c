@@ -39,6 +39,11 @@ void kernel_found(void *handle, bool is_function, Module *module, const char *na
     limit_reached(LIMIT_KERNELS);
 } // NOLINT(clang-analyzer-unix.Malloc): the map holds it
 
+Kernel *kernel_by_stub(void *stub, const char *name) {
+  kernel_found(stub, true, NULL, name);
+  return find(stub);
+}
+
 void kernel_alias(void *known, void *handle) {
   handle_map_put(&kernels, (uintptr_t)handle, (uintptr_t)find(known));
 }

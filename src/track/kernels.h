@@ -26,12 +26,15 @@ typedef struct Kernel {
   _Atomic uint64_t plain_parameters; // a bit for each that is known not to be a pointer
   _Atomic uint64_t blame_key;        // of a finding that would explain a fault from `blame_stack`
   _Atomic StackId blame_stack, capture_stack;
-  char name[]; // mangled
+  const char *_Atomic python_line; // of the latest launch that has one
+  char name[];                     // mangled
 } Kernel;
 
 void kernel_found(void *handle, bool is_function, Module *module, const char *name);
 // A kernel's function in one context goes by a handle of its own.
 void kernel_alias(void *known, void *handle);
+// For a kernel that is known only by its host function.
+Kernel *kernel_by_stub(void *stub, const char *name);
 // With its facts. NULL when the handle is not a kernel, or past the limit.
 Kernel *kernel_for_launch(void *handle, const Context *context);
 // NULL when the kernel cannot be rehearsed in this context.

@@ -167,7 +167,12 @@ Unwritten knowledge_unwritten(uint64_t address, size_t size) {
       !(allocation->flags & (MEMORY_WRITTEN | MEMORY_ESCAPED)) &&
       untouched_since(allocation, allocation->born)) {
     const Piece *piece = piece_from(allocation, address);
-    if (!(allocation->flags & MEMORY_PATCHED))
+    if (allocation->short_by)
+      answer =
+          size == allocation->short_by && address - allocation->start >= allocation->size / size
+              ? ONLY_START_WRITTEN
+              : MAYBE_WRITTEN;
+    else if (!(allocation->flags & MEMORY_PATCHED))
       answer = NEVER_WRITTEN;
     else if (!piece || allocation->start + piece->offset >= address + size)
       answer = ONLY_POINTERS_WRITTEN;

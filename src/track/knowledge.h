@@ -16,7 +16,12 @@ typedef struct Delivery {
 
 bool knowledge_delivery(uint64_t address, Delivery *delivery);
 
-typedef enum Unwritten { MAYBE_WRITTEN, NEVER_WRITTEN, ONLY_POINTERS_WRITTEN } Unwritten;
+typedef enum Unwritten {
+  MAYBE_WRITTEN,
+  NEVER_WRITTEN,
+  ONLY_POINTERS_WRITTEN,
+  ONLY_START_WRITTEN
+} Unwritten;
 Unwritten knowledge_unwritten(uint64_t address, size_t size);
 
 // The next run of known bytes at or after `*address` in its allocation; 0 when there is none.

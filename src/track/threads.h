@@ -30,8 +30,9 @@ typedef struct Thread {
   Stage *stage; // with `hearing`, the scratch memory of rehearsals
   struct Hearing *hearing;
   SeenLaunch seen[SEEN_LAUNCHES];
-  char driver_message[320]; // the driver's own reason for the last failure
-  uint64_t last_variable;   // the device variable that was last looked up
+  char driver_message[320];   // the driver's own reason for the last failure
+  struct Module *last_module; // the last library that could not be loaded
+  uint64_t last_variable;     // the device variable that was last looked up
   _Alignas(16) unsigned char arguments[MOST_ARGUMENT_BYTES + 8];
 } Thread;
 

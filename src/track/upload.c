@@ -84,7 +84,13 @@ void upload_store(uint64_t to, uint64_t size, Piece *pieces, size_t count, unsig
       pieces[i].generation = now;
       on_record &= contents_put(&target->contents, &pieces[i]);
     }
-    target->flags |= on_record ? flags : MEMORY_WRITTEN;
+    bool is_first = !target->short_by && !(target->flags & (MEMORY_WRITTEN | MEMORY_PATCHED));
+    bool is_copy = count && pieces[0].blob && !pieces[0].blob->repeats;
+    if (is_first && is_copy && flags == MEMORY_WRITTEN && !offset && size > 8 &&
+        (target->size == 4 * size || target->size == 8 * size))
+      target->short_by = (uint8_t)(target->size / size);
+    else
+      target->flags |= on_record && !target->short_by ? flags : MEMORY_WRITTEN;
     target->uploads += size > ALWAYS_KEPT && target->uploads < THOROUGH_UPLOADS;
   }
   unlock_write(&allocations_lock);

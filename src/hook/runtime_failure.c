@@ -1,0 +1,69 @@
+#include "hook/runtime_failure.h"
+
+#include "base/numbers.h"
+#include "check/status.h"
+#include "track/knowledge.h"
+
+#include <generated_cuda_runtime_api_meta.h>
+
+static LaunchShape shape_of(dim3 grid, dim3 block, size_t shared) {
+  return (LaunchShape){.grid = {grid.x, grid.y, grid.z},
+                       .block = {block.x, block.y, block.z},
+                       .dynamic_shared = shared};
+}
+
+static Kernel *kernel_of(const void *stub, const char *name) {
+  if (name) return kernel_by_stub((void *)stub, name);
+  Names *names = names_open();
+  Text symbol = {0};
+  uint64_t offset;
+  bool named = names_symbol(names, (uintptr_t)stub, &symbol, &offset);
+  names_close(names);
+  Kernel *kernel = named ? kernel_by_stub((void *)stub, text_string(&symbol)) : NULL;
+  text_free(&symbol);
+  return kernel;
+}
+
+// The cooperative call and the per-thread twins have the plain one's arguments.
+static bool read_launch(const Failure *failure, const void *arguments, const char *name,
+                        Launch *launch) {
+  const cudaLaunchKernel_v7000_params *plain = arguments;
+  const cudaLaunchKernelExC_v11060_params *extended = arguments;
+  bool is_plain = failure_argument(failure, "gridDim") && failure_argument(failure, "args");
+  if (!is_plain &&
+      (strcmp(failure->entry, "cudaLaunchKernelExC") != 0 || !arguments || !extended->config))
+    return false;
+  *launch =
+      (Launch){.kernel = kernel_of(is_plain ? plain->func : extended->func, name),
+               .shape = is_plain ? shape_of(plain->gridDim, plain->blockDim, plain->sharedMem)
+                                 : shape_of(extended->config->gridDim, extended->config->blockDim,
+                                            extended->config->dynamicSmemBytes),
+               .context = context_current(),
+               .site = failure->site};
+  return true;
+}
+
+void report_runtime_failure(const RuntimeEntry *entry, const void *arguments,
+                            const char *kernel_name, int status) {
+  const Thread *thread = thread_self();
+  Failure failure = {.site = {entry->name, stack_capture(), 0, 0},
+                     .status = status,
+                     .entry = entry->name,
+                     .from_runtime = true,
+                     .is_query = name_is_query(entry->name),
+                     .module = thread ? thread->last_module : NULL};
+  for (size_t i = 0; arguments && i < min_u64(entry->parameter_count, MOST_ARGUMENTS); i++) {
+    const ParameterInfo *parameter = &runtime_parameters[entry->first_parameter + i];
+    failure.arguments[failure.argument_count++] =
+        describe_argument(parameter, (const char *)arguments + parameter->offset);
+  }
+  Launch launch;
+  if (!status_fault_meaning(status) && read_launch(&failure, arguments, kernel_name, &launch))
+    failure.launch = &launch;
+  unsigned finding;
+  check_failure(&failure, &finding);
+  const Argument *target = failure_argument(&failure, "dst");
+  if (!target) target = failure_argument(&failure, "devPtr");
+  if (target) knowledge_missed_write(target->value, finding);
+  if (failure.launch) knowledge_missed_any_write(finding);
+}
