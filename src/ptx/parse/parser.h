@@ -92,7 +92,7 @@ typedef struct Parser {
   PtxKernel *kernel;
   const char *why;
   Lexer lexer;
-  size_t text_bytes;
+  size_t text_bytes, names_passed;
   LIST_OF(uint8_t) widths; // of the registers
   LIST_OF(ScopedName) names;
   LIST_OF(OpenJump) jumps;
@@ -139,7 +139,7 @@ void scope_open(Parser *parser);
 void scope_close(Parser *parser);
 void scope_add(Parser *parser, ScopedName name);
 Operand scope_declare(Parser *parser, const Declaration *declaration);
-const ScopedName *scope_find(const Parser *parser, Span name, NameKind kind);
+const ScopedName *scope_find(Parser *parser, Span name, NameKind kind);
 Operand scope_operand(Parser *parser, Span name);
 Operand scope_variable(Parser *parser, const PtxItem *item);
 // Gives the last instruction a label as its target.

@@ -48,10 +48,10 @@ void scope_jump_to(Parser *parser, Span label) {
     parser_fail(parser, TOO_LARGE);
 }
 
-static const ScopedName *find_in_range(const Parser *parser, Span name, NameKind kind,
-                                       uint64_t index) {
+static const ScopedName *find_in_range(Parser *parser, Span name, NameKind kind, uint64_t index) {
   uint32_t outside = parser->scopes.at[current_call(parser)->scope].first_name;
-  for (uint32_t number = parser->buckets[bucket_of(name)]; number > outside;) {
+  for (uint32_t number = parser->buckets[bucket_of(name)]; number > outside && !parser->why;) {
+    if (++parser->names_passed == MOST_NAME_COMPARISONS) parser_fail(parser, TOO_LARGE);
     const ScopedName *each = &parser->names.at[number - 1];
     if (each->kind == kind && span_equals(each->name, name) &&
         (kind != NAME_RANGE || index < each->range))
@@ -61,7 +61,7 @@ static const ScopedName *find_in_range(const Parser *parser, Span name, NameKind
   return NULL;
 }
 
-const ScopedName *scope_find(const Parser *parser, Span name, NameKind kind) {
+const ScopedName *scope_find(Parser *parser, Span name, NameKind kind) {
   return find_in_range(parser, name, kind, 0);
 }
 

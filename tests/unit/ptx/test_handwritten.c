@@ -102,6 +102,16 @@ TEST(refuses_deep_nesting_and_endless_code) {
   text_free(&endless);
 }
 
+TEST(refuses_names_that_are_slow_to_look_up) {
+  Text text = {0};
+  text_add(&text, HEADER ".entry k() {");
+  for (size_t count = 0; count < 10000; count++) text_add(&text, ".reg .b32 r<1>;");
+  for (size_t count = 0; count < 10000; count++) text_add(&text, "nanosleep.u32 r5;");
+  text_add(&text, "}");
+  assert_string_equal(refusal_of(text_string(&text)), "the kernel is too large");
+  text_free(&text);
+}
+
 TEST(stops_following_calls_that_double_at_each_level) {
   Text text = {0};
   text_add(&text, HEADER ".func f0() { bar.sync 0; }\n");
@@ -140,6 +150,7 @@ int main(int count, char **paths) {
       COMPILED_TEST(follows_a_pointer_through_its_halves),
       COMPILED_TEST(says_why_it_refuses),
       COMPILED_TEST(refuses_deep_nesting_and_endless_code),
+      COMPILED_TEST(refuses_names_that_are_slow_to_look_up),
       COMPILED_TEST(stops_following_calls_that_double_at_each_level),
       COMPILED_TEST(names_the_users_line_for_inlined_toolkit_code),
   };
