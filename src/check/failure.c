@@ -3,6 +3,7 @@
 #include "check/api_error.h"
 #include "check/caller.h"
 #include "check/copy_check.h"
+#include "check/copy_direction.h"
 #include "check/failure_context.h"
 #include "check/fault.h"
 #include "check/launch_config.h"

@@ -7,6 +7,8 @@ check_sources = files(
   'bad_pointer.c',
   'caller.c',
   'copy_check.c',
+  'copy_direction.c',
+  'copy_ends.c',
   'describe_launch.c',
   'draft.c',
   'evidence.c',

@@ -22,6 +22,7 @@ hook_sources = files(
   'on_launch.c',
   'on_lifetime.c',
   'on_module.c',
+  'on_wait.c',
   'roles.c',
   'runtime_failure.c',
   'session.c',

@@ -1,6 +1,6 @@
 // Copies and memsets of every shape, each turned into one or more Copy events.
 #include "base/options.h"
-#include "check/copy_check.h"
+#include "check/copy_direction.h"
 #include "check/unwritten.h"
 #include "guard/patrol.h"
 #include "guard/zones.h"

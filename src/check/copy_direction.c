@@ -1,0 +1,99 @@
+#include "check/copy_direction.h"
+
+#include "check/caller.h"
+
+static bool is_on_device(const Address *address) {
+  return address->class == ADDRESS_LIVE && !memory_host_can_touch(address->record.allocation.kind);
+}
+
+static bool is_on_host(const Address *address) {
+  return address->class == ADDRESS_HOST ||
+         (address->class == ADDRESS_LIVE && memory_is_on_host(address->record.allocation.kind));
+}
+
+static bool contradicts(const End *end) {
+  if (end->end->side == SIDE_HOST) return is_on_device(&end->address);
+  return end->end->side == SIDE_DEVICE && end->address.class == ADDRESS_HOST;
+}
+
+static const char *side_word(const End *end, bool as_claimed) {
+  bool host = end->end->side == SIDE_HOST;
+  if (!as_claimed && (is_on_host(&end->address) || is_on_device(&end->address)))
+    host = is_on_host(&end->address);
+  return host ? "Host" : "Device";
+}
+
+static const char *direction_fix(Draft *draft, const Ends *ends, const End *wrong) {
+  const End *to = &ends->list[0], *from = &ends->list[ends->count - 1];
+  if (wrong->address.host == HOST_GLOBAL &&
+      names_is_device_shadow(draft_names(draft), wrong->address.value))
+    return "A __device__ variable has no address on the host. Use cudaMemcpyToSymbol, "
+           "cudaMemcpyFromSymbol or cudaGetSymbolAddress.";
+  if (wrong == from && is_on_device(&to->address) && to->address.record.allocation.name &&
+      to->address.record.allocation.size == sizeof(void *))
+    return "To store a device pointer in the variable, pass the pointer's address, with &.";
+  if (address_holds_device_pointers(&wrong->address) && is_on_host(&to->address) &&
+      is_on_host(&from->address))
+    return draft_format(
+        draft, "The %s is the address of a device pointer. Pass the pointer itself, without &.",
+        wrong->name);
+  if (ends->count == 1) return "Pass the device pointer. For host memory use memset or memcpy.";
+  if (is_on_host(&to->address) && is_on_host(&from->address))
+    return draft_format(draft,
+                        "Both ends are on the host. Pass the pointer from cudaMalloc as the %s.",
+                        wrong->name);
+  return draft_format(draft,
+                      "For these pointers the kind is cudaMemcpy%sTo%s. If the kind is right, the "
+                      "pointers are not: the destination comes first.",
+                      side_word(from, false), side_word(to, false));
+}
+
+bool explain_direction(Draft *draft, const Copy *copy, const Ends *ends, bool accepted) {
+  const End *to = &ends->list[0], *from = &ends->list[ends->count ? ends->count - 1 : 0];
+  if (!ends->count || (!contradicts(to) && !contradicts(from))) return false;
+  if (!draft_begin(draft, CHECK_COPY_DIRECTION)) return true;
+  const End *wrong = contradicts(to) ? to : from;
+  const char *call = draft_call(draft, &copy->site),
+             *place = is_on_host(&wrong->address) ? "host" : "device";
+  if (ends->count == 1)
+    SAY(draft, "%s cannot use its %s, which is %s memory.", call, wrong->name, place);
+  else
+    SAY(draft, "%s is told to copy %s to %s, but its %s is %s memory.", call,
+        side_word(from, true)[0] == 'H' ? "host" : "device",
+        side_word(to, true)[0] == 'H' ? "host" : "device", wrong->name, place);
+  detail_ends(draft, copy, ends);
+  if (accepted) {
+    draft->finding->severity = SEVERITY_WARNING;
+    DETAIL(draft, "note",
+           "This driver went by the addresses and made the copy. CUDA does not promise that.");
+  }
+  DETAIL(draft, "fix", "%s", direction_fix(draft, ends, wrong));
+  return true;
+}
+
+static bool host_end_is_on_device(const CopyEnd *end) {
+  Allocation allocation;
+  return end->side == SIDE_HOST && allocation_find(end->address, &allocation) &&
+         !memory_host_can_touch(allocation.kind);
+}
+
+bool copy_kind_may_be_accepted(const Copy *copy) {
+  const CopyEnd *ends[] = {&copy->to, &copy->from};
+  Allocation allocation;
+  for (size_t i = 0; i < 2; i++)
+    if (ends[i]->side == SIDE_DEVICE && !allocation_find(ends[i]->address, &allocation))
+      return false;
+  return host_end_is_on_device(&copy->to) || host_end_is_on_device(&copy->from);
+}
+
+void check_accepted_copy(const Copy *copy) {
+  if ((!host_end_is_on_device(&copy->to) && !host_end_is_on_device(&copy->from)) ||
+      caller_of(copy->site.stack) == CALLER_VENDOR)
+    return;
+  Draft draft = {.site = copy->site};
+  if (!draft_repeats(&draft, CHECK_COPY_DIRECTION)) {
+    Ends ends = judge_ends(copy);
+    explain_direction(&draft, copy, &ends, true);
+  }
+  draft_end(&draft);
+}
