@@ -21,14 +21,14 @@ typedef struct Fault {
   uint64_t address;
   uintptr_t pc;
   bool is_write, on_cuda_memory;
-  StackId stack;
 } Fault;
+
+void call_on_stack(void *argument, void (*function)(void *), void *top);
 
 static _Atomic pid_t watched_process;
 // What the program believes is installed. Two copies, so that a handler never reads half of one.
 static struct sigaction programs_actions[2];
 static atomic_uint current;
-static Fault fault; // of the one thread that is reporting
 
 static void *next_sigaction, *next_signal;
 
@@ -55,29 +55,30 @@ static void read_context(const ucontext_t *context, Fault *into) {
 #endif
 }
 
-static void explain(void) {
+static void explain(void *data) {
+  const Fault *fault = data;
+  StackId stack = stack_capture_interrupted(fault->pc);
   bool was_inside = inside_cuwhy, was_off_limits = driver_off_limits;
   inside_cuwhy = driver_off_limits = true;
-  if ((fault.on_cuda_memory && check_host_access(fault.address, fault.is_write, fault.stack)) ||
-      call_explain_crash(fault.address, fault.stack))
+  if ((fault->on_cuda_memory && check_host_access(fault->address, fault->is_write, stack)) ||
+      call_explain_crash(fault->address, stack))
     session_summarize();
   inside_cuwhy = was_inside;
   driver_off_limits = was_off_limits;
 }
 
-// An alternate signal stack is too small for a report.
-static void explain_on_own_stack(void) {
-  static ucontext_t handler, reporter;
-  void *stack = mmap(NULL, REPORT_STACK_BYTES, PROT_READ | PROT_WRITE,
+// An alternate signal stack is too small for the unwinder and a report. Once we have left it, the
+// kernel would deliver the next signal on top of our frames, so all are held.
+static void explain_on_own_stack(Fault *fault) {
+  char *stack = mmap(NULL, REPORT_STACK_BYTES, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (stack == MAP_FAILED) return;
-  getcontext(&reporter);
-  reporter.uc_stack = (stack_t){.ss_sp = stack, .ss_size = REPORT_STACK_BYTES};
-  reporter.uc_link = &handler;
-  sigfillset(&reporter.uc_sigmask); // the kernel now takes the alternate stack to be free
-  makecontext(&reporter, explain, 0);
-  swapcontext(&handler, &reporter);
-  munmap(reporter.uc_stack.ss_sp, REPORT_STACK_BYTES);
+  sigset_t all, mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask);
+  call_on_stack(fault, explain, stack + REPORT_STACK_BYTES);
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+  munmap(stack, REPORT_STACK_BYTES);
 }
 
 static void examine(const siginfo_t *info, const ucontext_t *context, bool has_handler) {
@@ -95,9 +96,7 @@ static void examine(const siginfo_t *info, const ucontext_t *context, bool has_h
   read_context(context, &here);
   // A second thread waits, or its death would cut the report short.
   while (atomic_flag_test_and_set(&busy)) nanosleep(&(struct timespec){0, 1000000}, NULL);
-  here.stack = stack_capture_interrupted(here.pc);
-  fault = here;
-  explain_on_own_stack();
+  explain_on_own_stack(&here);
   atomic_flag_clear(&busy);
   examining = false;
 }

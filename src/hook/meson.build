@@ -9,6 +9,7 @@ driver_entries = static_library('driver_entries', generated['driver'], dependenc
                                 c_args: ['-D__CUDA_API_VERSION_INTERNAL', '-g1'])
 hook_sources = files(
   'call.c',
+  'call_on_stack.S',
   'crash.c',
   'cupti.c',
   'dlsym.S',

@@ -14,6 +14,10 @@ SCRIPT = SOURCES / "driver_from_python.py"
 either_order = pytest.mark.parametrize("installed", ["before", "after"])
 
 
+def signals():
+    return program("signals.c", "-Wl,-z,now")  # lazy binding would not fit the smallest stack
+
+
 @either_order
 @pytest.mark.parametrize(
     ("scenario", "status"),
@@ -27,7 +31,7 @@ either_order = pytest.mark.parametrize("installed", ["before", "after"])
     ],
 )
 def test_programs_own_faults_are_its_own_business(scenario, status, installed):
-    assert not unharmed(program("signals.c"), scenario, installed, status=status).findings
+    assert not unharmed(signals(), scenario, installed, status=status).findings
 
 
 @either_order
@@ -41,9 +45,10 @@ def test_programs_own_faults_are_its_own_business(scenario, status, installed):
     ],
 )
 def test_host_access_is_reported_and_then_handed_on(scenario, status, installed):
-    done = unharmed(program("signals.c"), f"device_access_{scenario}", installed, status=status)
+    done = unharmed(signals(), f"device_access_{scenario}", installed, status=status)
     assert checks(done) == ["host-access"]
     assert done.findings[0]["location"]["function"] == "touch"
+    assert "main" in [frame.get("function") for frame in done.findings[0]["stack"]]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +61,7 @@ def test_host_access_is_reported_and_then_handed_on(scenario, status, installed)
     ],
 )
 def test_program_without_a_handler(scenario, status, found):
-    assert checks(unharmed(program("signals.c"), scenario, status=status)) == found
+    assert checks(unharmed(signals(), scenario, status=status)) == found
 
 
 def test_address_sanitizer_still_reports_the_crash():

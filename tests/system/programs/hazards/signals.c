@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 typedef void Handler(int, siginfo_t *, void *);
@@ -115,7 +116,7 @@ void device_access_with_handler(void) {
 }
 
 void device_access_on_small_alternate_stack(void) {
-  use_alternate_stack(sysconf(_SC_MINSIGSTKSZ) + 4096);
+  use_alternate_stack(getauxval(AT_MINSIGSTKSZ) ? getauxval(AT_MINSIGSTKSZ) + 2048 : 8192);
   install(describe_and_exit, SA_ONSTACK);
   touch_device_memory();
 }
