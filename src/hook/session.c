@@ -1,5 +1,6 @@
 #include "hook/session.h"
 
+#include "base/host_memory.h"
 #include "base/options.h"
 #include "check/api_error.h"
 #include "check/leak.h"
@@ -10,6 +11,7 @@
 #include "track/coverage.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -85,10 +87,28 @@ void session_summarize(void) {
   if (coverage.calls || !session_is_forked) report_summary(&coverage);
 }
 
+// A static runtime has no symbol to go by, but it alone asks the driver for this name.
+static int holds_runtime(struct dl_phdr_info *module, size_t size, void *unused) {
+  static const char mark[] = "cuGetExportTable";
+  (void)size, (void)unused;
+  if (*module->dlpi_name) return module_is(module->dlpi_name, "libcudart");
+  for (int i = 0; i < module->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+    if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+        memmem((void *)(module->dlpi_addr + segment->p_vaddr), segment->p_filesz, mark,
+               sizeof mark))
+      return 1;
+  }
+  return 0;
+}
+
 // A runtime that finds no driver calls nothing that we hook, but leaves the loader's error unread.
+// So may a program that only looks whether there is a GPU, and does without.
 static bool report_if_driver_was_missing(void) {
   const char *error = dlerror();
-  char *reason = error && !strncmp(error, "libcuda.so", 10) ? strdup(error) : NULL;
+  if (!error || strncmp(error, "libcuda.so", 10) != 0 || !dl_iterate_phdr(holds_runtime, NULL))
+    return false;
+  char *reason = strdup(error);
   if (!reason) return false;
   report_open();
   report_missing_driver(reason);

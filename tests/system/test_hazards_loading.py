@@ -145,6 +145,11 @@ def test_machine_without_a_driver_is_told_about_dry_runs(runtime):
     assert "--dry-run" in done.stderr
 
 
+def test_program_that_only_looks_for_a_driver_gets_no_finding():
+    done = unharmed(lookups(), "does_without_driver", env={"LD_LIBRARY_PATH": ""})
+    assert (done.stderr, done.records) == ("", [])
+
+
 def profile(scenario, way="linked", **env):
     cupti = str(SIMULATOR / "libcupti.so")
     host = program("profiler.c", "-lcudart", "-lcupti")

@@ -91,6 +91,8 @@ void lookups_with_global_driver(void) {
   lookups_without_driver();
 }
 
+void does_without_driver(void) { puts(dlopen("libcuda.so.1", RTLD_NOW) ? "GPU" : "CPU"); }
+
 void call_plugin(void) {
   void (*function)(void) = dlsym(open_library(arguments[0], RTLD_LOCAL), arguments[1]);
   function();
