@@ -125,6 +125,10 @@ def test_pinned_memory_that_the_host_cannot_read():
     assert not devices("protected_pinned_memory").findings
 
 
+def test_sandbox_that_denies_process_vm_readv():
+    assert checks(devices("in_a_sandbox")) == ["shallow-copy", "host-pointer"]
+
+
 @pytest.mark.parametrize("mode", [*MODES, {"CUWHY_VERBOSE": "1"}], ids=str)
 def test_garbage_arguments_get_the_drivers_own_answers(mode):
     assert len(devices("garbage", env=mode).findings) > 20

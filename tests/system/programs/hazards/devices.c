@@ -1,8 +1,13 @@
 // Calls whose outcome depends on the machine, and calls that make no sense.
 #include "support.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 void host_pointers(void) {
   use_device(0);
@@ -45,6 +50,23 @@ void protected_pinned_memory(void) {
   *table = allocate();
   OK(mprotect(table, page, PROT_NONE));
   OK(launch(load_kernel("follow"), (CUdeviceptr)table, NULL));
+}
+
+static void deny_reading_own_memory(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+  OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+           &(struct sock_fprog){sizeof rules / sizeof *rules, rules}));
+}
+
+void in_a_sandbox(void) {
+  deny_reading_own_memory();
+  protected_pinned_memory();
+  host_pointers();
 }
 
 #define SHOW(call) printf("%s = %d\n", #call, call)
