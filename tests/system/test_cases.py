@@ -27,10 +27,12 @@ CALL_MAY_SUCCEED = {"aliased-output", "unwritten-memory", "suspect-pointer", "le
 CALL_MAY_SUCCEED |= {"freed-pointer", "host-access", "bad-free", "bad-handle", "copy-direction"}
 KERNEL_CRASHES = {"host-pointer", "shallow-copy", "bad-pointer"}
 AT_EVERY_LEVEL = {
+    "bounds_tests_of_many_shapes",
     "by_value_struct_host_member",
     "deep_copy_patched_by_kernel",
     "device_struct_outlives_its_buffer",
     "lambda_captures_this",
+    "no_bounds_test_next_to_another_buffer",
     "optional_arguments_guarded",
     "past_the_end_and_one_based",
     "struct_array_member_followed",
@@ -122,8 +124,10 @@ def assert_mentions(case, finding):
 
 
 def assert_one_first_failure(done):
-    check = done.findings[0]["check"]
-    may_succeed = check in CALL_MAY_SUCCEED or (check in KERNEL_CRASHES and not HAS_GPU)
+    first = done.findings[0]
+    # On a GPU that reads pageable memory, a host pointer is a warning and the kernel runs.
+    runs_on = not HAS_GPU or first["severity"] == "warning"
+    may_succeed = first["check"] in CALL_MAY_SUCCEED | (KERNEL_CRASHES if runs_on else set())
     count = sum(record.get("first_failure", False) for record in done.records)
     assert count in ([0, 1] if may_succeed else [1])
 
