@@ -23,7 +23,7 @@ static void install(Handler *handler, int flags) {
   use_device(0);
   OK(sigaction(SIGSEGV, NULL, &old));
   EXPECT(old.sa_sigaction == handler && (old.sa_flags & flags) == flags);
-  page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 static void touch(void *address) { *(volatile char *)address = 1; }
