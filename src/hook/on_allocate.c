@@ -53,13 +53,18 @@ static void describe_size(const Call *call, Failure *failure) {
 const Role role_allocate = {FAMILY_ALLOCATION,   before_device, record_device,
                             retry_without_zones, describe_size, NULL};
 
-static void record_sized(const Call *call, MemoryKind kind) {
+static void record_sized(const Call *call, MemoryKind kind, unsigned flags) {
   const uint64_t *result = ARGUMENT(call, 0, uint64_t *);
-  if (result) add(call, kind, *result, ARGUMENT(call, 1, size_t), 0);
+  if (result) add(call, kind, *result, ARGUMENT(call, 1, size_t), flags);
 }
 
-static void record_managed(Call *call) { record_sized(call, MEMORY_MANAGED); }
-static void record_pinned(Call *call) { record_sized(call, MEMORY_PINNED); }
+static void record_managed(Call *call) { record_sized(call, MEMORY_MANAGED, 0); }
+
+static void record_pinned(Call *call) {
+  bool combined = call->entry->parameter_count > 2 &&
+                  ARGUMENT(call, 2, unsigned) & CU_MEMHOSTALLOC_WRITECOMBINED;
+  record_sized(call, MEMORY_PINNED, combined ? MEMORY_UNCACHED : 0);
+}
 
 const Role role_allocate_managed = {FAMILY_ALLOCATION, .succeeded = record_managed,
                                     .describe = describe_size};
@@ -79,7 +84,8 @@ const Role role_allocate_pitched = {FAMILY_ALLOCATION, .succeeded = record_pitch
                                     .describe = describe_pitched};
 
 static void record_registered(Call *call) {
-  add(call, MEMORY_REGISTERED, ARGUMENT(call, 0, uint64_t), ARGUMENT(call, 1, size_t), 0);
+  add(call, MEMORY_REGISTERED, ARGUMENT(call, 0, uint64_t), ARGUMENT(call, 1, size_t),
+      ARGUMENT(call, 2, unsigned) & CU_MEMHOSTREGISTER_IOMEMORY ? MEMORY_UNCACHED : 0);
 }
 
 const Role role_register = {FAMILY_ALLOCATION, .succeeded = record_registered};

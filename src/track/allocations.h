@@ -21,6 +21,7 @@ enum {
   MEMORY_ESCAPED = 4,   // its address is stored where a kernel can find it
   MEMORY_SHARED = 8,    // it may change at any time, by means that we do not see
   MEMORY_LAUNCHED = 16, // a kernel has been given its address
+  MEMORY_UNCACHED = 32, // write-combined, or a device's registers: never to be read
 };
 
 typedef struct Allocation {

@@ -64,7 +64,8 @@ static void record_row(const Copy *copy, const Allocation *target, uint64_t to, 
     record_memset(copy, to, size);
   } else if (tracked && !memory_is_on_host(source.kind)) {
     carry_along(to, from, size);
-  } else if (!tracked && driver_range_of(from, &unseen)) { // the host may be unable to read it
+  } else if (tracked ? source.flags & MEMORY_UNCACHED : driver_range_of(from, &unseen)) {
+    knowledge_hidden_pointers(); // the host must not read it, or may be unable to
     upload_store(to, size, NULL, 0, MEMORY_WRITTEN);
   } else {
     // The driver has staged a pageable source by now. A pinned one is read when the copy runs.
@@ -83,7 +84,8 @@ void effects_of_copy(const Copy *copy) {
   uint64_t to = copy->to.address, from = copy->from.address;
   bool tracked = allocation_find(to, &target);
   if (copy->to.side == SIDE_HOST && copy->from.side == SIDE_DEVICE && !copy->asynchronous &&
-      (!tracked || memory_is_on_host(target.kind)) && copy->width <= MOST_SEARCHED_DOWNLOAD) {
+      (!tracked || (memory_is_on_host(target.kind) && !(target.flags & MEMORY_UNCACHED))) &&
+      copy->width <= MOST_SEARCHED_DOWNLOAD) {
     DriverRange unseen;
     if (tracked || !driver_range_of(to, &unseen)) note_downloaded_pointers(to, copy->width);
   }

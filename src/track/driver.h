@@ -16,7 +16,8 @@ extern Driver driver;
 extern THREAD_LOCAL bool driver_off_limits;
 
 #define ASK(field, ...)                                                                            \
-  (driver.field && !driver_off_limits ? driver.field(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+  (driver.field && !driver_off_limits ? atomic_load(&driver.field)(__VA_ARGS__)                    \
+                                      : CUDA_ERROR_NOT_SUPPORTED)
 
 // The loaded driver's handle, or NULL. Never loads it.
 void *driver_library(void);

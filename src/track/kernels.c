@@ -17,7 +17,7 @@ static atomic_uint made, rehearsed_count, without_ptx_count;
 
 static Kernel *find(const void *handle) {
   Kernel *kernel = handle_map_pointer(&kernels, handle);
-  return kernel && !(kernel->module && kernel->module->unloaded) ? kernel : NULL;
+  return kernel && !(kernel->module && module_is_gone(kernel->module)) ? kernel : NULL;
 }
 
 void kernel_found(void *handle, bool is_function, Module *module, const char *name) {

@@ -69,7 +69,7 @@ bool knowledge_is_settled(const Allocation *allocation) {
 }
 
 static bool can_read_in_place(const Allocation *allocation) {
-  if (allocation->kind != MEMORY_MANAGED) return true;
+  if (allocation->kind != MEMORY_MANAGED) return !(allocation->flags & MEMORY_UNCACHED);
   bool used = allocation->flags & MEMORY_LAUNCHED;
   // Without concurrent access, touching managed memory while any kernel runs is a crash.
   return allocation->context && allocation->context->concurrent_managed_access &&

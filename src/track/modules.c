@@ -50,6 +50,7 @@ void module_loaded(void *handle, bool is_library, const void *image, bool preser
     made++;
     module->handle = handle;
     module->is_library = is_library;
+    module->context = is_library ? NULL : context_current();
     module->why_no_ptx = "its image was not kept";
     pthread_mutex_init(&module->lock, NULL);
     if (image) keep_image(module, image, preserved);
@@ -64,7 +65,7 @@ void module_alias(Module *module, void *handle) {
 
 Module *module_find(const void *handle) {
   Module *module = handle_map_pointer(&modules, handle);
-  return module && !module->unloaded ? module : NULL;
+  return module && !module_is_gone(module) ? module : NULL;
 }
 
 void module_unloaded(Module *module) {

@@ -15,6 +15,7 @@ typedef struct Variable {
 typedef struct Module {
   void *handle;
   bool is_library;
+  const Context *context; // NULL for a library, which belongs to none
   atomic_bool unloaded;
   Variable *_Atomic variables;
   struct Kernel *_Atomic kernels;
@@ -26,6 +27,10 @@ typedef struct Module {
   unsigned ptx_sm; // 0 until the PTX is first wanted
   const char *why_no_ptx;
 } Module;
+
+static inline bool module_is_gone(const Module *module) {
+  return module->unloaded || (module->context && module->context->ended);
+}
 
 // `image` is NULL when unknown. `preserved`: the program has promised to keep it.
 void module_loaded(void *handle, bool is_library, const void *image, bool preserved);

@@ -60,10 +60,12 @@ static const char *intern(Text *line) {
 
 const char *python_line(void) {
   if (!looked) find_interpreter();
-  void *state = own_state && is_running && dump_frames && is_running() ? own_state() : NULL;
+  void *state = own_state && is_running && dump_frames && atomic_load(&is_running)()
+                    ? atomic_load(&own_state)()
+                    : NULL;
   int file = state ? (int)syscall(SYS_memfd_create, "cuwhy", CLOSE_ON_EXEC) : -1;
   if (file < 0) return NULL;
-  dump_frames(file, state);
+  atomic_load (&dump_frames)(file, state);
   Text line = {0};
   char *dump = calloc(1, DUMP_BYTES);
   if (dump && pread(file, dump, DUMP_BYTES - 1, 0) > 0) choose_frame(dump, &line);
