@@ -34,6 +34,10 @@ static float *zeros(size_t count) {
   return buffer;
 }
 
+static double microseconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
 // The median of five batches, after one operation to warm up.
 template <class Operation> static double timed(int count, Operation operation) {
   int batch = std::max(count / scale / 5, 1), done = 0;
@@ -44,7 +48,7 @@ template <class Operation> static double timed(int count, Operation operation) {
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < batch; i++) operation(done++);
     check(cudaDeviceSynchronize());
-    times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / batch);
+    times.push_back(microseconds_since(start) / batch);
   }
   std::sort(times.begin(), times.end());
   return times[2];
@@ -117,7 +121,19 @@ static double among(int live) {
   });
 }
 
+// A kernel's first launch, once another has started the context.
+static double first_launch() {
+  float *in = zeros(1 << 20), *out = zeros(1 << 20);
+  tiny<<<1, 32>>>(out, in, 32);
+  check(cudaDeviceSynchronize());
+  auto start = std::chrono::steady_clock::now();
+  stencil<<<4096, 256>>>(out, in, 1 << 20);
+  check(cudaDeviceSynchronize());
+  return microseconds_since(start);
+}
+
 static double run(const std::string &name) {
+  if (name == "first-launch") return first_launch();
   if (name == "launch") return launches(false);
   if (name == "launch-varied") return launches(true);
   if (name == "launch-10M") return launches(true, 10000000);
