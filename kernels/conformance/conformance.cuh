@@ -54,7 +54,8 @@ struct Group {
   const char *name;
   void (*calls)();
 };
-#define GROUP(calls) Group{#calls, calls}
+#define GROUP(calls)                                                                                                                                                     \
+  Group { #calls, calls }
 
 // Each group has a process of its own, so that it starts afresh and may crash.
 inline int run(std::initializer_list<Group> groups) {

@@ -164,7 +164,4 @@ static void arrays_and_textures() {
   CALL(cudaFreeArray(nullptr));
 }
 
-int main() {
-  return run({GROUP(every_kind_between_every_memory), GROUP(linear), GROUP(pitched), GROUP(symbols),
-              GROUP(arrays_and_textures)});
-}
+int main() { return run({GROUP(every_kind_between_every_memory), GROUP(linear), GROUP(pitched), GROUP(symbols), GROUP(arrays_and_textures)}); }

@@ -53,8 +53,7 @@ static void entry_points() {
   CUdriverProcAddressQueryResult found;
   auto gives = [&](const char *name, int version, int flags, const char *symbol) {
     CUresult result = cuGetProcAddress(name, &function, version, flags, &found);
-    printf("%s at %d, flags %d: result %d, status %d, is %s: %d\n", name, version, flags, result,
-           found, symbol, function == dlsym(library, symbol));
+    printf("%s at %d, flags %d: result %d, status %d, is %s: %d\n", name, version, flags, result, found, symbol, function == dlsym(library, symbol));
   };
   gives("cuMemAlloc", 12000, 0, "cuMemAlloc_v2");
   gives("cuMemcpyHtoD", 12000, 2, "cuMemcpyHtoD_v2_ptds");
@@ -89,8 +88,7 @@ static void modules() {
   void *arguments[] = {&count, &address};
   char packed[16] = {};
   size = sizeof packed;
-  void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
-                   CU_LAUNCH_PARAM_END};
+  void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
   CALL(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr));
   CALL(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, extra));
   CALL(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, extra));
@@ -171,7 +169,4 @@ static void virtual_memory() {
   CALL(cuMemAddressFree(base, 3 * step));
 }
 
-int main() {
-  return run({GROUP(contexts), GROUP(entry_points), GROUP(modules),
-              GROUP(pointers_and_stream_writes), GROUP(virtual_memory)});
-}
+int main() { return run({GROUP(contexts), GROUP(entry_points), GROUP(modules), GROUP(pointers_and_stream_writes), GROUP(virtual_memory)}); }

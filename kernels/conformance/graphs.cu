@@ -72,6 +72,9 @@ static void built_by_hand() {
   CALL(cudaGraphAddMemcpyNode1D(&copy, graph, nullptr, 0, pinned, device, 4, down));
   CALL(cudaGraphAddMemcpyNode1D(&refused, graph, nullptr, 0, pinned, device, 8, down));
   CALL(cudaGraphAddMemsetNode(&fill, graph, nullptr, 0, &bytes));
+  CALL(cudaGraphCreate(&outer, 0));
+  cudaMemsetParams too_many{device, 0, 5, 1, 8, 1};
+  CALL(cudaGraphAddMemsetNode(&refused, outer, nullptr, 0, &too_many));
   CALL(cudaGraphAddDependencies(graph, &fill, &copy, nullptr, 1));
   CALL(cudaGraphAddDependencies(graph, &fill, &copy, nullptr, 1));
   CALL(cudaGraphAddKernelNode(&kernel, graph, &copy, 1, &call));
@@ -100,6 +103,8 @@ static void built_by_hand() {
   SHOW(*pinned);
   CALL(cudaGraphAddDependencies(graph, &kernel, &fill, nullptr, 1));
   CALL(cudaGraphInstantiate(&exec, graph));
+  CALL(cudaGraphChildGraphNodeGetGraph(child, &graph));
+  CALL(cudaGraphDestroy(graph));
 }
 
 static void with_allocations() {

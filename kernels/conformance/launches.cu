@@ -78,6 +78,8 @@ static void shared_memory_and_attributes() {
   CALL(cudaFuncSetAttribute(tiled, dynamic, 232448));
   CALL(cudaFuncSetAttribute(plain, dynamic, 232448));
   LAUNCH(plain<<<1, 1, 232448>>>(0));
+  CALL(cudaDeviceReset());
+  LAUNCH(plain<<<1, 1, 232448>>>(0));
   CALL(cudaFuncSetAttribute(plain, cudaFuncAttributePreferredSharedMemoryCarveout, 101));
   CALL(cudaFuncSetCacheConfig(plain, cudaFuncCachePreferL1));
 
@@ -108,8 +110,7 @@ static void occupancy() {
     for (int size : {0, 1, 96, 200, 1024, 2048}) {
       printf("blocks of %d threads:", size);
       for (size_t shared : {0, 7000, 40000, 60000}) {
-        cudaError_t result =
-            cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size, shared);
+        cudaError_t result = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size, shared);
         printf(" %d", result ? -result : blocks);
       }
       printf("\n");
@@ -125,8 +126,7 @@ static void error_state() {
   SHOW(cudaSetDevice(99));
   SHOW(cudaGetLastError());
   SHOW(cudaGetLastError());
-  for (int code : {0, 1, 2, 21, 209, 400, 700, 701, 710, 716, 900, 12345})
-    printf("%s: %s\n", cudaGetErrorName(cudaError_t(code)), cudaGetErrorString(cudaError_t(code)));
+  for (int code : {0, 1, 2, 21, 209, 400, 700, 701, 710, 716, 900, 12345}) printf("%s: %s\n", cudaGetErrorName(cudaError_t(code)), cudaGetErrorString(cudaError_t(code)));
 }
 
 static void devices() {
@@ -167,7 +167,4 @@ static void devices() {
   CALL(cudaDeviceSetLimit(cudaLimit(99), 1));
 }
 
-int main() {
-  return run({GROUP(dimensions), GROUP(shared_memory_and_attributes), GROUP(occupancy),
-              GROUP(error_state), GROUP(devices)});
-}
+int main() { return run({GROUP(dimensions), GROUP(shared_memory_and_attributes), GROUP(occupancy), GROUP(error_state), GROUP(devices)}); }

@@ -5,8 +5,7 @@ static char host[8192];
 static void describe(const char *what, const void *pointer) {
   cudaPointerAttributes of;
   cudaError_t result = cudaPointerGetAttributes(&of, pointer);
-  printf("%s: %s, type %d, device %d, device pointer %d, host pointer %d\n", what,
-         cudaGetErrorName(result), of.type, of.device, of.devicePointer == pointer,
+  printf("%s: %s, type %d, device %d, device pointer %d, host pointer %d\n", what, cudaGetErrorName(result), of.type, of.device, of.devicePointer == pointer,
          of.hostPointer == pointer);
 }
 
@@ -64,6 +63,7 @@ static void pinned() {
   SHOW(mapped - a);
   CALL(cudaHostGetDevicePointer(&mapped, a, 1));
   CALL(cudaHostGetDevicePointer(&mapped, host, 0));
+  SHOW(mapped == nullptr);
   CALL(cudaHostGetDevicePointer(&mapped, device_bytes(4), 0));
   CALL(cudaHostRegister(a, 100, 0));
   CALL(cudaHostUnregister(a));
@@ -140,7 +140,9 @@ static void pooled() {
   CALL(cudaFreeAsync(pinned_bytes(4), stream));
   CALL(cudaFreeAsync(host, stream));
   CALL(cudaMallocAsync(&a, 0, stream));
+  a = host;
   CALL(cudaMallocAsync(&a, 1ul << 44, stream));
+  SHOW(a == nullptr);
   cudaMemPoolProps properties{cudaMemAllocationTypePinned, {}, {cudaMemLocationTypeDevice, 0}};
   CALL(cudaMemPoolCreate(&pool, &properties));
   CALL(cudaMallocFromPoolAsync(&a, 64, pool, stream));
@@ -174,7 +176,6 @@ static void host_reads_device_memory() { SHOW(*(volatile char *)device_bytes(4))
 static void host_reads_before_pinned_memory() { SHOW(((volatile char *)pinned_bytes(4))[-8]); }
 
 int main() {
-  return run({GROUP(plain), GROUP(pinned), GROUP(managed), GROUP(pooled),
-              GROUP(shared_between_processes), GROUP(reset), GROUP(host_reads_device_memory),
+  return run({GROUP(plain), GROUP(pinned), GROUP(managed), GROUP(pooled), GROUP(shared_between_processes), GROUP(reset), GROUP(host_reads_device_memory),
               GROUP(host_reads_before_pinned_memory)});
 }

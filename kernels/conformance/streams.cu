@@ -41,17 +41,19 @@ static void streams_and_events() {
   CALL(cudaStreamDestroy(stream));
   CALL(cudaStreamDestroy(nullptr));
   CALL(cudaStreamDestroy(cudaStreamPerThread));
+  CALL(cudaEventElapsedTime(&milliseconds, end, new_event()));
+  CALL(cudaLaunchHostFunc(nullptr, nullptr, nullptr));
 }
 
 // Shows the call's result, and whether the capture survived it.
-#define CAPTURING(mode, ...)                                                                       \
-  do {                                                                                             \
-    cudaGraph_t graph;                                                                             \
-    cudaStreamBeginCapture(stream, cudaStreamCaptureMode##mode);                                   \
-    nothing<<<1, 1, 0, stream>>>();                                                                \
-    cudaError_t result = (__VA_ARGS__);                                                            \
-    printf("%s: %s -> %d, ", #mode, #__VA_ARGS__, result);                                         \
-    print_result("end", cudaStreamEndCapture(stream, &graph));                                     \
+#define CAPTURING(mode, ...)                                                                                                                                             \
+  do {                                                                                                                                                                   \
+    cudaGraph_t graph;                                                                                                                                                   \
+    cudaStreamBeginCapture(stream, cudaStreamCaptureMode##mode);                                                                                                         \
+    nothing<<<1, 1, 0, stream>>>();                                                                                                                                      \
+    cudaError_t result = (__VA_ARGS__);                                                                                                                                  \
+    printf("%s: %s -> %d, ", #mode, #__VA_ARGS__, result);                                                                                                               \
+    print_result("end", cudaStreamEndCapture(stream, &graph));                                                                                                           \
   } while (0)
 
 static cudaError_t allocate_in_another_thread() {

@@ -127,6 +127,7 @@ InContext sim_cuMemHostGetFlags(unsigned *flags, void *host) {
 
 InContext sim_cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *host, unsigned flags) {
   const Allocation *allocation = memory_find((uintptr_t)host);
+  TRY(ANSWER(address, 0));
   REQUIRE(flags == 0 && allocation);
   REQUIRE(memory_is_host(allocation) || allocation->kind == MEMORY_MANAGED);
   return ANSWER(address, (uintptr_t)host);

@@ -127,7 +127,8 @@ Status capture_wait_for_event(CUstream stream, CUevent event) {
 static void finish(Capture *capture, bool keep_graph) {
   // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): each stream takes itself off the list
   while (!LIST_EMPTY(&capture->streams)) leave(LIST_FIRST(&capture->streams));
-  if (!keep_graph) object_check_and_destroy(&graph_type, capture->graph);
+  capture->graph->is_held = false;
+  if (!keep_graph) object_destroy(capture->graph);
   LIST_REMOVE(capture, siblings);
   free(capture);
 }
@@ -149,6 +150,7 @@ InContext sim_cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
                        .origin = stream,
                        .mode = mode,
                        .thread = pthread_self()};
+  capture->graph->is_held = true;
   LIST_INSERT_HEAD(&captures, capture, siblings);
   join(stream, capture);
   return CUDA_SUCCESS;

@@ -15,8 +15,7 @@ static Status locate(const CUDA_MEMSET_NODE_PARAMS *fill, bool for_graph, Alloca
   if (!*allocation && !settings()->pageable_access)
     return log_rejection(CUDA_ERROR_INVALID_VALUE, "invalid memset range - no allocation found "
                                                    "and cudaDevAttrPageableMemoryAccess is false");
-  // The driver lets a memset that is too long into a graph.
-  if (*allocation && !for_graph && !memory_holds(*allocation, fill->dst, size))
+  if (*allocation && !memory_holds(*allocation, fill->dst, size))
     return log_rejection(CUDA_ERROR_INVALID_VALUE, "Memset extends beyond allocation range");
   return CUDA_SUCCESS;
 }

@@ -110,7 +110,12 @@ AfterInit sim_cuGraphCreate(CUgraph *graph, unsigned flags) {
   return ANSWER(graph, graph_create());
 }
 
-AfterInit sim_cuGraphDestroy(CUgraph graph) { return object_check_and_destroy(&graph_type, graph); }
+AfterInit sim_cuGraphDestroy(CUgraph graph) {
+  TRY(object_check(&graph_type, graph));
+  REQUIRE(!graph->is_held);
+  object_destroy(graph);
+  return CUDA_SUCCESS;
+}
 
 AfterInit sim_cuGraphClone(CUgraph *clone, CUgraph graph) {
   TRY(object_check(&graph_type, graph));

@@ -39,9 +39,15 @@ Status stream_resolve_for_work(CUstream *stream) {
   return capture_check_use(*stream);
 }
 
+// The driver captures a memset even when it runs past the end of its allocation.
+static bool escapes_checks(CUstream stream, const Work *work) {
+  return stream->capture && work->type == CU_GRAPH_NODE_TYPE_MEMSET &&
+         memory_find_even_dormant(work->fill.dst);
+}
+
 Status stream_submit(CUstream stream, Work *work) {
   TRY(stream_resolve_for_work(&stream));
-  Status checked = work_check(work, stream->capture);
+  Status checked = escapes_checks(stream, work) ? CUDA_SUCCESS : work_check(work, stream->capture);
   if (checked && work->type == CU_GRAPH_NODE_TYPE_KERNEL) capture_fail(stream->capture, checked);
   TRY(checked);
   if (stream->capture)

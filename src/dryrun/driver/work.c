@@ -80,7 +80,10 @@ void work_run(const Work *work, CUcontext context) {
 Work work_keep(const Work *work) {
   Work kept = *work;
   if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) kept.kernel = kernel_keep(&work->kernel);
-  if (work->type == CU_GRAPH_NODE_TYPE_GRAPH) kept.child = graph_clone(work->child);
+  if (work->type == CU_GRAPH_NODE_TYPE_GRAPH) {
+    kept.child = graph_clone(work->child);
+    kept.child->is_held = true;
+  }
   if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) kept.allocation->holders++;
   return kept;
 }
