@@ -1,5 +1,6 @@
 """Time a training step of a small transformer encoder: torch_step.py SCALE."""
 
+import os
 import statistics
 import sys
 import time
@@ -8,12 +9,13 @@ import torch
 
 
 def main(scale: int) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
     layer = torch.nn.TransformerEncoderLayer(256, 4, batch_first=True)
     model = torch.nn.TransformerEncoder(layer, 4).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
     batch = torch.randn(16, 64, 256, device="cuda")
     times = []
-    for _ in range(max(300 // scale, 6)):
+    for _ in range(max(200 // scale, 6)):
         start = time.perf_counter()
         optimizer.zero_grad()
         model(batch).square().mean().backward()

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <sched.h>
 #include <string>
 #include <sys/resource.h>
 #include <thread>
@@ -152,7 +153,16 @@ static double run(const std::string &name) {
 int main(int argc, char **argv) {
   check(cudaFree(nullptr));
   if (argc > 1) scale = std::max(atoi(argv[1]), 1);
-  for (int i = 2; i < argc; i++) printf("%s %.4f\n", argv[i], run(argv[i]));
+  cpu_set_t all, one;
+  sched_getaffinity(0, sizeof all, &all);
+  CPU_ZERO(&one);
+  for (int cpu = CPU_SETSIZE - 1; cpu >= 0 && !CPU_COUNT(&one); cpu--)
+    if (CPU_ISSET(cpu, &all)) CPU_SET(cpu, &one);
+  for (int i = 2; i < argc; i++) {
+    // Cores differ by more than cuwhy costs, so every run uses the same one.
+    sched_setaffinity(0, sizeof all, strcmp(argv[i], "threads") ? &one : &all);
+    printf("%s %.4f\n", argv[i], run(argv[i]));
+  }
   rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   printf("peak-KB %ld\n", usage.ru_maxrss);

@@ -31,7 +31,7 @@ void lock_write(SharedLock *lock) {
   holding = true;
   pthread_mutex_lock(&lock->writer);
   lock->writing = true;
-  for (int i = 0; i < LOCK_STRIPES; i++)
+  for (unsigned i = 0, used = threads_seen; i <= used && i < LOCK_STRIPES; i++)
     while (lock->stripes[i].readers) sched_yield();
 }
 

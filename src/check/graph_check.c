@@ -23,8 +23,8 @@ void check_graph(Graph *graph, const Launch *replay) {
     if (node->disabled || node->kind == NODE_OPAQUE) continue;
     Launch launch = graph_node_launch(node, replay);
     RehearsedWrites writes;
-    uint64_t blame =
-        node->kind == NODE_KERNEL ? check_launch(&launch, &writes) : check_copy_node(node, replay);
+    uint64_t blame = node->kind == NODE_KERNEL ? check_launch(&launch, &(PointerShape){0}, &writes)
+                                               : check_copy_node(node, replay);
     if (!graph->blame_key) graph->blame_key = blame;
   }
 }

@@ -71,11 +71,11 @@ static uint64_t rehearse_launch(const Launch *launch, uint64_t most_steps,
   return 0;
 }
 
-uint64_t check_launch(const Launch *launch, RehearsedWrites *writes) {
+uint64_t check_launch(const Launch *launch, PointerShape *pointers, RehearsedWrites *writes) {
   writes->complete = false;
   writes->count = 0;
   if (!launch->kernel || !launch->shape.arguments || launch->context->faulted) return 0;
-  uint64_t steps = schedule_rehearsal(launch), blame = 0;
+  uint64_t steps = schedule_rehearsal(launch, pointers), blame = 0;
   if (steps && !launch_config_is_valid(launch)) return 0;
   if (steps) blame = rehearse_launch(launch, steps, writes);
   if (!blame && (options.checks[CHECK_SUSPECT_POINTER].on || options.verbose))

@@ -5,4 +5,4 @@
 
 // Fills `writes` with what a rehearsal saw written. Returns the key of a finding that would explain
 // a fault, or 0.
-uint64_t check_launch(const Launch *launch, RehearsedWrites *writes);
+uint64_t check_launch(const Launch *launch, PointerShape *pointers, RehearsedWrites *writes);

@@ -12,7 +12,8 @@ enum {
   EARLY_REHEARSALS = 64, // after these, only a new shape draws on the main budget
   SMALLEST_POINTER_BITS = 22,
   COMPARED_BYTES = 64,
-  SETUP_STEPS = 1000, // what a rehearsal costs before its first step
+  ROUTINE_PERIOD = 17, // a prime, so that each kernel of a loop has its turn
+  SETUP_STEPS = 1000,  // what a rehearsal costs before its first step
 };
 
 // In steps, of about 15 ns each. Once the start is spent, they get about 0.3% and 0.1% of the time.
@@ -32,36 +33,40 @@ static uint64_t hash_counts(uint64_t hash, const LaunchShape *shape, uint64_t si
   return hash;
 }
 
-// The dimensions, each pointer's place in its buffer, and which numbers fit the smallest buffer.
-static uint64_t shape_of(const Launch *launch, bool *has_stray_pointer) {
+static PointerShape shape_of_pointers(const Launch *launch) {
   const LaunchShape *shape = &launch->shape;
-  uint64_t hash = launch->site.stack, smallest = UINT64_MAX;
+  PointerShape pointers = {launch->site.stack, UINT64_MAX, false};
   for (int i = 0; i < 3; i++)
-    hash = hash_mix(hash, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
+    pointers.hash = hash_mix(pointers.hash, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
   for (size_t at = 0; at + 8 <= shape->argument_bytes; at += 8) {
     if (!(launch_word_use(launch, at) & (USE_READ | USE_WRITE))) continue;
     uint64_t word = word_at(shape->arguments, at);
     Allocation buffer;
     bool live = allocation_find(word, &buffer);
-    if (live) smallest = min_u64(smallest, buffer.size);
-    *has_stray_pointer |= !live && (!word || word >> SMALLEST_POINTER_BITS);
-    hash = hash_mix(hash, live ? buffer.size ^ (word - buffer.start) << 24
-                               : word >> SMALLEST_POINTER_BITS);
+    if (live) pointers.smallest = min_u64(pointers.smallest, buffer.size);
+    pointers.has_stray |= !live && (!word || word >> SMALLEST_POINTER_BITS);
+    pointers.hash = hash_mix(pointers.hash, live ? buffer.size ^ (word - buffer.start) << 24
+                                                 : word >> SMALLEST_POINTER_BITS);
   }
-  return hash_mix(0, hash_counts(hash, shape, smallest)) | 1;
+  return pointers;
 }
 
-uint64_t schedule_rehearsal(const Launch *launch) {
+static bool is_affordable(const Launch *launch, bool is_early) {
+  if (is_early) return allowance_open(&changes);
+  return launch->number % ROUTINE_PERIOD == 0 && allowance_open(&routine); // spares the clock
+}
+
+uint64_t schedule_rehearsal(const Launch *launch, PointerShape *pointers) {
   Kernel *kernel = launch->kernel;
   if (!kernel_ptx(kernel, launch->context)) return 0;
-  bool stray = false;
-  uint64_t shape = shape_of(launch, &stray);
+  if (!pointers->hash) *pointers = shape_of_pointers(launch);
+  uint64_t shape = hash_mix(0, hash_counts(pointers->hash, &launch->shape, pointers->smallest)) | 1;
   _Atomic uint64_t *seen = &kernel->shapes[(shape >> 1) % COUNT_OF(kernel->shapes)];
   bool is_new = *seen != shape;
   unsigned done = kernel->rehearsals;
-  bool urgent = !done || (is_new && stray && done < 2 * EARLY_REHEARSALS);
+  bool urgent = !done || (is_new && pointers->has_stray && done < 2 * EARLY_REHEARSALS);
   if (!urgent && done >= FREE_REHEARSALS &&
-      !allowance_open(is_new || done < EARLY_REHEARSALS ? &changes : &routine))
+      !is_affordable(launch, is_new || done < EARLY_REHEARSALS))
     return 0;
   *seen = shape;
   return urgent || (is_new && done < FREE_REHEARSALS) ? FIRST_STEPS : LATER_STEPS;

@@ -20,9 +20,9 @@ typedef struct Role {
 
 typedef struct LaunchCall {
   Launch launch;
-  bool tracked, captured, is_repeat;
+  bool tracked, has_known_effects;
   RehearsedWrites writes;
-  uint64_t signature, blame;
+  SeenLaunch seen;
 } LaunchCall;
 
 struct Call {

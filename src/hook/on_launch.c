@@ -33,11 +33,11 @@ static bool start(Call *call, void *handle) {
   launch->generation = generation_now();
   launch->number = count_up(&call->thread->launches);
   state->tracked = false;
-  state->blame = 0;
+
   // A destroyed stream must crash the program's call, not a question of ours.
   if (!launch->context || call->cause) return false;
   launch->kernel = kernel_for_launch(handle, launch->context);
-  if ((state->captured = driver_is_capturing(launch->stream))) {
+  if (driver_is_capturing(launch->stream)) {
     if (launch->kernel) launch->kernel->capture_stack = call->site.stack;
     return false;
   }
@@ -48,28 +48,33 @@ static bool start(Call *call, void *handle) {
 }
 
 static SeenLaunch *seen_slot(const Call *call) {
-  return &call->thread->seen[call->launch.signature % SEEN_LAUNCHES];
+  return &call->thread->seen[call->launch.seen.pointers % SEEN_LAUNCHES];
+}
+
+static void check(Call *call) {
+  LaunchCall *state = &call->launch;
+  Launch *launch = &state->launch;
+  call_check_doom(call);
+  state->seen.finding_key = check_launch(launch, &state->seen.shape, &state->writes);
+  state->has_known_effects &= !state->writes.count;
+  if (!state->seen.finding_key) return;
+  launch->kernel->blame_key = state->seen.finding_key;
+  launch->kernel->blame_stack = launch->site.stack;
 }
 
 static void before_kernel(Call *call, void *handle, void **parameters, void **extra) {
   LaunchCall *state = &call->launch;
-  Launch *launch = &state->launch;
   if (!start(call, handle)) return;
-  launch_gather_arguments(launch, parameters, extra, call->thread->arguments);
-  state->signature = launch_signature(launch);
-  const SeenLaunch *seen = seen_slot(call);
-  Reported earlier;
-  if (!(state->is_repeat = seen->signature == state->signature)) {
-    call_check_doom(call);
-    state->blame = check_launch(launch, &state->writes);
-  } else if (seen->finding_key) {
-    report_repeat(seen->finding_key, &earlier);
-  }
-  if (state->blame) {
-    launch->kernel->blame_key = state->blame;
-    launch->kernel->blame_stack = launch->site.stack;
-  }
-  progress_before_launch(launch, call->thread);
+  launch_gather_arguments(&state->launch, parameters, extra, call->thread->arguments);
+  state->seen = launch_signature(&state->launch);
+  const SeenLaunch *earlier = seen_slot(call);
+  state->has_known_effects = earlier->pointers == state->seen.pointers;
+  if (state->has_known_effects) state->seen.shape = earlier->shape;
+  if (!state->has_known_effects || earlier->numbers != state->seen.numbers)
+    check(call);
+  else if ((state->seen.finding_key = earlier->finding_key))
+    report_repeat(earlier->finding_key, &(Reported){0});
+  progress_before_launch(&state->launch, call->thread);
 }
 
 static void follow_up(Call *call) {
@@ -96,10 +101,8 @@ static void after_kernel(Call *call) {
     if (!state->launch.context) knowledge_doubt_everything();
     return;
   }
-  if (!state->is_repeat) {
-    effects_of_launch(&state->launch, &state->writes);
-    *seen_slot(call) = (SeenLaunch){state->signature, state->blame};
-  }
+  if (!state->has_known_effects) effects_of_launch(&state->launch, &state->writes);
+  *seen_slot(call) = state->seen;
   follow_up(call);
 }
 

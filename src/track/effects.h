@@ -13,8 +13,6 @@ typedef struct RehearsedWrites {
   uint64_t addresses[MOST_REHEARSED_WRITES];
 } RehearsedWrites;
 
-// The USE_ bits of the argument word at byte `offset`; all of them without PTX.
-unsigned launch_word_use(const Launch *launch, size_t offset);
 bool launch_writes_indirectly(const Launch *launch);
 
 void effects_of_launch(const Launch *launch, const RehearsedWrites *writes);

@@ -1,6 +1,7 @@
 #include "track/launch.h"
 
 #include "base/numbers.h"
+#include "track/extents.h"
 
 #include <stdlib.h>
 
@@ -53,14 +54,27 @@ void launch_gather_arguments(Launch *launch, void **parameters, void **extra,
   launch->shape.argument_bytes = gathered ? size : 0;
 }
 
-uint64_t launch_signature(const Launch *launch) {
+unsigned launch_word_use(const Launch *launch, size_t offset) {
+  const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);
+  return ptx ? ptx_kernel_summary(ptx)->word_use[offset / 8] : EVERY_USE;
+}
+
+SeenLaunch launch_signature(const Launch *launch) {
   const LaunchShape *shape = &launch->shape;
-  uint64_t hash = hash_mix((uintptr_t)launch->kernel + launch->site.stack, launch->generation);
+  const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);
+  const uint8_t *uses = ptx ? ptx_kernel_summary(ptx)->word_use : NULL;
+  uint64_t pointers = hash_mix((uintptr_t)launch->kernel + launch->site.stack, launch->generation);
+  uint64_t numbers = shape->dynamic_shared;
   for (int i = 0; i < 3; i++)
-    hash = hash_mix(hash, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
-  for (size_t at = 0; at < shape->argument_bytes; at += 8)
-    hash = hash_mix(hash, word_at(shape->arguments, at));
-  return hash;
+    pointers = hash_mix(pointers, (uint64_t)shape->grid[i] << 32 | shape->block[i]);
+  for (size_t at = 0; at < shape->argument_bytes; at += 8) {
+    uint64_t word = word_at(shape->arguments, at);
+    if (!uses || uses[at / 8] & ~USE_ESCAPES || (uses[at / 8] && extents_ever_near(word)))
+      pointers = hash_mix(pointers, word);
+    else
+      numbers = hash_mix(numbers, word);
+  }
+  return (SeenLaunch){.pointers = pointers, .numbers = numbers};
 }
 
 static void hold(LaunchLog *log) {

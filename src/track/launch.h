@@ -4,6 +4,8 @@
 #include "track/contexts.h"
 #include "track/kernels.h"
 
+enum { EVERY_USE = USE_READ | USE_WRITE | USE_ESCAPES };
+
 typedef struct Launch {
   Kernel *kernel;    // NULL for a graph, and for a kernel that the driver would not name
   CUgraphExec graph; // of a graph launch, and of the kernels inside it
@@ -23,8 +25,10 @@ typedef struct Launch {
 // Lays the arguments out in `buffer`, from either form that the driver takes.
 void launch_gather_arguments(Launch *launch, void **parameters, void **extra,
                              unsigned char *buffer);
-// The same for launches whose dimensions, arguments and surrounding memory are the same.
-uint64_t launch_signature(const Launch *launch);
+// The USE_ bits of the argument word at byte `offset`; all of them without PTX.
+unsigned launch_word_use(const Launch *launch, size_t offset);
+// `pointers` covers the place, the dimensions, the pointers and the state of memory.
+SeenLaunch launch_signature(const Launch *launch);
 
 void launch_log_add(Thread *thread, const Launch *launch);
 

@@ -5,12 +5,7 @@
 #include "track/knowledge.h"
 
 // How far before its buffer a one-based or haloed pointer is assumed to lie.
-enum { POINTER_SLACK = 256, EVERY_USE = USE_READ | USE_WRITE | USE_ESCAPES };
-
-unsigned launch_word_use(const Launch *launch, size_t offset) {
-  const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);
-  return ptx ? ptx_kernel_summary(ptx)->word_use[offset / 8] : EVERY_USE;
-}
+enum { POINTER_SLACK = 256 };
 
 bool launch_writes_indirectly(const Launch *launch) {
   const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);

@@ -14,9 +14,18 @@ typedef struct RecentCall {
   unsigned times; // in a row
 } RecentCall;
 
-// A launch that has been checked, and the key of its finding if it had one.
+// What the pointers of a launch lead to.
+typedef struct PointerShape {
+  uint64_t hash;     // of the dimensions, and of each pointer's place in its buffer; 0 until known
+  uint64_t smallest; // buffer
+  bool has_stray;    // a pointer that leads to no allocation
+} PointerShape;
+
+// A launch that was made. One that differs from it only in numbers needs no look at memory.
 typedef struct SeenLaunch {
-  uint64_t signature, finding_key;
+  uint64_t pointers, numbers; // its signature
+  uint64_t finding_key;
+  PointerShape shape;
 } SeenLaunch;
 
 typedef struct Thread {

@@ -15,7 +15,7 @@ def checks(run):
     [
         ("retry_without_context", [], []),
         ("try_a_kind_of_memory", ["api-error"], []),
-        ("free_twice", ["bad-free"], ["bad-free"]),
+        ("free_again", ["bad-free"], ["bad-free"]),
     ],
 )
 def test_whose_failure_it_is(scenario, in_program, in_library):

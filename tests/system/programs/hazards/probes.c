@@ -18,7 +18,7 @@ void try_a_kind_of_memory(void) {
   EXPECT(cuMemCreate(&handle, 1, &(CUmemAllocationProp){0}, 0) != CUDA_SUCCESS);
 }
 
-void free_twice(void) {
+void free_again(void) {
   use_device(0);
   CUdeviceptr buffer = allocate();
   OK(cuMemFree(buffer));
