@@ -1,6 +1,7 @@
 #include "check/evidence.h"
 
 #include "base/numbers.h"
+#include "track/variables.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ typedef struct Hearing {
   Evidence evidence;
   const Launch *launch;
   Standard standard;
+  bool polls; // the host may change memory while the kernel runs
   HostMap map;
   Allocation cache[CACHED_ALLOCATIONS];
   size_t cached;
@@ -156,7 +158,8 @@ static void note_write(Hearing *hearing, const Access *access, const Allocation 
 }
 
 static void note_read(Hearing *hearing, const Access *access, const Allocation *landed) {
-  if (!access->certain || landed->flags & (MEMORY_WRITTEN | MEMORY_ESCAPED)) return;
+  if (!access->certain || hearing->polls || landed->flags & (MEMORY_WRITTEN | MEMORY_ESCAPED))
+    return;
   Unwritten unwritten =
       knowledge_unwritten(access->exact ? access->address : access->base, access->size);
   if (unwritten == MAYBE_WRITTEN ||
@@ -243,7 +246,11 @@ static bool hear(void *context, const Access *access) {
 }
 
 static Knowledge read_memory(void *context, uint64_t address, void *bytes, size_t size) {
-  return knowledge_read(address, bytes, size, ((Hearing *)context)->launch->generation);
+  const Hearing *hearing = context;
+  // Before the launch, what the rehearsal itself learns of a variable counts too.
+  uint64_t as_of = hearing->standard == ONLY_PROOF ? UINT64_MAX : hearing->launch->generation;
+  Knowledge knowledge = knowledge_read(address, bytes, size, as_of);
+  return hearing->polls && knowledge == KNOWN_NOW ? KNOWN_ONCE : knowledge;
 }
 
 static bool find_allocation(void *context, uint64_t address, uint64_t *start, uint64_t *size) {
@@ -272,6 +279,7 @@ const Evidence *gather_evidence(const Launch *launch, Standard standard, uint64_
   memset(hearing, 0, sizeof *hearing);
   hearing->launch = launch;
   hearing->standard = standard;
+  hearing->polls = ptx_kernel_summary(ptx)->polls;
   Evidence *evidence = &hearing->evidence;
   evidence->writes.complete = true;
   World world = {hearing, read_memory, find_allocation, find_variable, is_doubtful, hear};

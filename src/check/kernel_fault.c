@@ -109,6 +109,12 @@ static void describe_one(Draft *draft, int status, const Launch *launch, const S
                                               launch->kernel->facts->why_no_ptx));
     detail_suspects(draft, launch, suspects, 0);
   }
+  const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);
+  if (ptx && ptx_kernel_summary(ptx)->uses_dynamic_shared && !launch->shape.dynamic_shared &&
+      status != CUDA_ERROR_ASSERT)
+    DETAIL(draft, "fix",
+           "It uses extern __shared__ memory, and the launch gives it 0 bytes. Pass the size "
+           "third: <<<grid, block, bytes>>>.");
   detail_next_step(draft, status, launch->kernel);
 }
 

@@ -16,9 +16,9 @@ enum {
   SETUP_STEPS = 1000,  // what a rehearsal costs before its first step
 };
 
-// In steps, of about 15 ns each. Once the start is spent, they get about 0.3% and 0.1% of the time.
-static Allowance changes = {.start = 3000000, .most_saved = 400000, .ns_a_unit = 5000};
-static Allowance routine = {.most_saved = LATER_STEPS, .ns_a_unit = 15000};
+// In steps, of about 30 ns each. Once the start is spent, they get about 0.3% and 0.1% of the time.
+static Allowance changes = {.start = 2000000, .most_saved = 400000, .ns_a_unit = 10000};
+static Allowance routine = {.most_saved = LATER_STEPS, .ns_a_unit = 30000};
 
 // How each number among the arguments, read as a count of elements, compares with a buffer's size.
 static uint64_t hash_counts(uint64_t hash, const LaunchShape *shape, uint64_t size) {

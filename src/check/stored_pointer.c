@@ -93,6 +93,12 @@ StoredPointer detail_stored_pointer(Draft *draft, const Launch *launch, const Si
     uint64_t stride = name->element_size ? name->element_size : hop->stride;
     if (!stride && is_host)
       stride = guess_stride(&map, hop->address, &sighting->base, launch->generation);
+    const char *type = origin->root == ORIGIN_PARAMETER && origin->hop_count == 2
+                           ? parameter_type(draft, launch->kernel, origin->parameter)
+                           : "";
+    bool points_to_struct = type_is_pointer(type) && strchr(type, '*') == strrchr(type, '*');
+    if (stride == 8 && !name->element_size && points_to_struct)
+      stride = 0; // two pointers side by side
     stored.element_size = stride;
     // An object with a vtable is seldom of the size that its base class has.
     if (stride && name->kind != MEMBER_VTABLE_POINTER)
@@ -117,7 +123,9 @@ StoredPointer detail_stored_pointer(Draft *draft, const Launch *launch, const Si
 void detail_delivery(Draft *draft, const StoredPointer *stored, const Allocation *holder) {
   if (!holder->size) return;
   const CallSite *site = &stored->delivery.site;
-  if (stored->delivered) {
+  if (stored->delivered && !site->api) {
+    DETAIL(draft, "stored", "in %s, which was never set", describe_allocation(draft, holder, NULL));
+  } else if (stored->delivered) {
     DETAIL(draft, stored->delivery.is_memset ? "set" : "copied", "%s of %lu bytes %s",
            draft_call(draft, site), stored->delivery.size, draft_where(draft, site, "copied"));
     DETAIL(draft, "", "into %s", describe_allocation(draft, holder, "allocated"));

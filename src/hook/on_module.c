@@ -1,6 +1,7 @@
 // Calls that load code and look things up in it.
 #include "hook/call.h"
 #include "track/knowledge.h"
+#include "track/variables.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -25,6 +25,6 @@ static const Role *choose(const Entry *entry) {
 
 const Role *role_of(size_t index) {
   const Role *role = entry_states[index].role;
-  if (!role) role = entry_states[index].role = choose(&entries[index]);
+  if (!role) entry_states[index].role = role = choose(&entries[index]);
   return role;
 }

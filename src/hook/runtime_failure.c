@@ -29,9 +29,9 @@ static bool read_launch(const Failure *failure, const void *arguments, const cha
                         Launch *launch) {
   const cudaLaunchKernel_v7000_params *plain = arguments;
   const cudaLaunchKernelExC_v11060_params *extended = arguments;
+  if (!arguments) return false;
   bool is_plain = failure_argument(failure, "gridDim") && failure_argument(failure, "args");
-  if (!is_plain &&
-      (strcmp(failure->entry, "cudaLaunchKernelExC") != 0 || !arguments || !extended->config))
+  if (!is_plain && (strcmp(failure->entry, "cudaLaunchKernelExC") != 0 || !extended->config))
     return false;
   *launch =
       (Launch){.kernel = kernel_of(is_plain ? plain->func : extended->func, name),

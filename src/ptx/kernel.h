@@ -13,6 +13,8 @@ void ptx_module_close(PtxModule *module);
 size_t ptx_module_bytes(const PtxModule *module);
 // The size of a .global or .const variable, or 0.
 size_t ptx_module_variable_size(const PtxModule *module, const char *name);
+// Whether it has no initial value, and so starts as zeros.
+bool ptx_module_variable_is_blank(const PtxModule *module, const char *name);
 
 // Parses one kernel and what it calls. The result is immutable and outlives the module.
 // Several threads may parse from one module at once.
@@ -40,6 +42,9 @@ typedef struct KernelSummary {
   const VariableUse *variables;
   size_t variable_count;
   bool writes_indirectly; // may store through a pointer that it loaded from global memory
+  bool polls; // loops on a volatile load, so that it may wait for what the host does later
+  bool uses_dynamic_shared;
+  bool is_open_ended; // runs code that was not followed, which may use any variable
 } KernelSummary;
 
 const KernelSummary *ptx_kernel_summary(const PtxKernel *kernel);

@@ -110,7 +110,8 @@ void allocation_discard(Allocation *taken) {
 
 void allocation_bury(Allocation *taken, const CallSite *freed) {
   allocation_discard(taken);
-  uint64_t now = last_free = generation_advance();
+  uint64_t now = generation_advance();
+  last_free = now;
   freed_add(&(FreedAllocation){*taken, *freed, now});
 }
 

@@ -5,6 +5,7 @@
 #include "track/freed.h"
 #include "track/knowledge.h"
 #include "track/upload.h"
+#include "track/variables.h"
 
 enum { MOST_CARRIED_PIECES = 32, MOST_RECORDED_ROWS = 64, MOST_SEARCHED_DOWNLOAD = 4096 };
 
@@ -83,6 +84,7 @@ void effects_of_copy(const Copy *copy) {
   if (copy_is_empty(copy) || !copy->to.side) return;
   uint64_t to = copy->to.address, from = copy->from.address;
   bool tracked = allocation_find(to, &target);
+  bool has_known_source = copy->pattern_size || (copy->from.side && !copy->reads_source_later);
   if (copy->to.side == SIDE_HOST && copy->from.side == SIDE_DEVICE && !copy->asynchronous &&
       (!tracked || (memory_is_on_host(target.kind) && !(target.flags & MEMORY_UNCACHED))) &&
       copy->width <= MOST_SEARCHED_DOWNLOAD) {
@@ -90,15 +92,18 @@ void effects_of_copy(const Copy *copy) {
     if (tracked || !driver_range_of(to, &unseen)) note_downloaded_pointers(to, copy->width);
   }
   if (!tracked) {
-    if (copy->to.side == SIDE_DEVICE) knowledge_hidden_pointers();
+    if (copy->to.side == SIDE_HOST ||
+        (copy->to.side == SIDE_ANY && !driver_range_of(to, &(DriverRange){0})))
+      return;
+    knowledge_hidden_pointers();
+    variables_doubt_initial_values();
   } else if (memory_host_can_touch(target.kind)) { // it is read in place, once the write is done
     if (copy->asynchronous || target.kind == MEMORY_MANAGED) knowledge_mark(to, MEMORY_WRITTEN);
     generation_advance();
-  } else if (copy->reads_source_later || (!copy->from.side && !copy->pattern_size)) {
-    effects_of_unseen_copy(copy);
-  } else if (is_dense(copy, &copy->to) && is_dense(copy, &copy->from)) {
+  } else if (has_known_source && is_dense(copy, &copy->to) && is_dense(copy, &copy->from)) {
     record_row(copy, &target, to, from, copy->width * copy->height);
-  } else if (copy->depth == 1 && copy->height <= MOST_RECORDED_ROWS && copy->width == 8) {
+  } else if (has_known_source && copy->depth == 1 && copy->height <= MOST_RECORDED_ROWS &&
+             copy->width == 8) {
     // The usual way to patch one member of an array of structs.
     for (uint64_t row = 0; row < copy->height; row++)
       record_row(copy, &target, to + row * copy->to.pitch, from + row * copy->from.pitch, 8);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "track/extents.h"
 #include "track/knowledge.h"
+#include "track/variables.h"
 
 // How far before its buffer a one-based or haloed pointer is assumed to lie.
 enum { POINTER_SLACK = 256 };
@@ -51,7 +52,7 @@ static void mark_variables(const Launch *launch) {
   const Module *module = launch->kernel->module;
   const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);
   if (!module) return;
-  if (!ptx) {
+  if (!ptx || ptx_kernel_summary(ptx)->is_open_ended) {
     for (const Variable *variable = module->variables; variable; variable = variable->next)
       knowledge_mark(variable->address, flags_for(EVERY_USE));
     return;

@@ -22,6 +22,7 @@ track_sources = files(
   'threads.c',
   'unseen.c',
   'upload.c',
+  'variables.c',
 )
 track_needs = [cuda_headers, ptx_dep, names_dep, report_dep]
 track_dep = declare_dependency(

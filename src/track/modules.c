@@ -140,41 +140,9 @@ bool module_cubin_kernel(Module *module, const char *name, unsigned sm, CubinKer
   return found;
 }
 
-uint64_t module_known_variable(const Module *module, const Context *context, const char *name) {
-  for (const Variable *variable = module->variables; variable; variable = variable->next)
-    if (variable->context == context && !strcmp(variable->name, name)) return variable->address;
-  return 0;
-}
-
-void module_add_variable(Module *module, const char *name, uint64_t address, const CallSite *site) {
-  Context *context = context_current();
-  DriverRange range; // the runtime does not ask for the size
-  if (!context || module_known_variable(module, context, name) ||
-      !driver_range_of(address, &range) || range.start != address)
-    return;
-  size_t length = strlen(name) + 1;
-  Variable *variable = malloc(sizeof *variable + length);
-  if (!variable) return;
-  *variable = (Variable){module->variables, context, address};
-  memcpy(variable->name, name, length);
-  while (!atomic_compare_exchange_weak(&module->variables, &variable->next, variable)) continue;
-  allocation_add(&(Allocation){.start = address,
-                               .size = range.size,
-                               .kind = range.managed ? MEMORY_MANAGED : MEMORY_VARIABLE,
-                               .made = *site,
-                               .context = context,
-                               .name = variable->name,
-                               // kernels may have written it before anyone asked where it is
-                               .flags = range.managed ? MEMORY_SHARED : 0});
-}
-
-uint64_t module_variable(Module *module, const Context *context, const char *name) {
-  CUdeviceptr address = module_known_variable(module, context, name);
-  if (address || module->unloaded) return address;
-  size_t size;
-  CUresult status = module->is_library ? ASK(library_global, &address, &size, module->handle, name)
-                                       : ASK(module_global, &address, &size, module->handle, name);
-  if (status != CUDA_SUCCESS) return 0;
-  module_add_variable(module, name, address, &(CallSite){0});
-  return address;
+bool module_variable_is_blank(Module *module, const char *name) {
+  pthread_mutex_lock(&module->lock);
+  bool blank = module->ptx && ptx_module_variable_is_blank(module->ptx, name);
+  pthread_mutex_unlock(&module->lock);
+  return blank;
 }

@@ -45,12 +45,8 @@ void module_release_kernel(PtxKernel *kernel);
 // For a module without PTX and a driver too old to tell. free() the result's parameters.
 bool module_cubin_kernel(Module *module, const char *name, unsigned sm, CubinKernel *kernel);
 
-// Records a variable whose address the driver gave, and adds it to the allocation map.
-void module_add_variable(Module *module, const char *name, uint64_t address, const CallSite *site);
-// 0 when nobody has looked it up yet.
-uint64_t module_known_variable(const Module *module, const Context *context, const char *name);
-// The same, but asks the driver.
-uint64_t module_variable(Module *module, const Context *context, const char *name);
+// Whether its PTX, if that has been read, gives the variable no initial value.
+bool module_variable_is_blank(Module *module, const char *name);
 
 enum { MOST_IMAGE_PARTS = 64 };
 // The module's image, while the module is loaded; returns the number of parts.

@@ -85,6 +85,17 @@ static bool mark_all(Slice *slice) {
   return false;
 }
 
+static bool polls(const Slice *slice) {
+  const PtxKernel *kernel = slice->kernel;
+  for (uint32_t index = 0, loops_end = 0; index < kernel->blocks.count; index++) {
+    const Block *block = &kernel->blocks.at[index];
+    if (block->latch > loops_end) loops_end = block->latch;
+    for (uint32_t at = block->first; index < loops_end && at < block->end; at++)
+      if (kernel->code.at[at].is_racy && is_kept(slice, &kernel->code.at[at])) return true;
+  }
+  return false;
+}
+
 static void compact(Slice *slice) {
   PtxKernel *kernel = slice->kernel;
   uint32_t size = 0;
@@ -149,6 +160,7 @@ static void renumber_all(Slice *slice) {
 static const char *apply(Slice *slice) {
   PtxKernel *kernel = slice->kernel;
   if (!mark_all(slice)) return TOO_LARGE;
+  kernel->summary.polls = polls(slice);
   compact(slice);
   renumber_all(slice);
   Instruction *shrunk = realloc(kernel->code.at, (kernel->code.count + 1) * sizeof *shrunk);

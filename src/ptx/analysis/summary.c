@@ -119,6 +119,7 @@ static bool fill_summary(PtxKernel *kernel, Uses uses) {
     kernel->word_use[word] = use_of(&uses, word_root(word));
   for (size_t index = 0; index < kernel->variables.count; index++)
     kernel->variables.at[index].use = use_of(&uses, variable_root(index));
+  summary->is_open_ended = kernel->is_open_ended;
   summary->parameters = kernel->parameters.at;
   summary->parameter_count = kernel->parameters.count;
   summary->word_use = kernel->word_use;

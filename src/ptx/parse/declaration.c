@@ -102,6 +102,7 @@ bool declaration_next(Lexer *lexer, Declaration *declaration) {
   }
   declaration->size = size;
   declaration->range = min_u64(range, UINT32_MAX);
-  declaration->holds_addresses = lexer_take(lexer, '=') && skip_initial_value(lexer);
+  declaration->has_value = lexer_take(lexer, '=');
+  declaration->holds_addresses = declaration->has_value && skip_initial_value(lexer);
   return true;
 }

@@ -14,8 +14,9 @@ typedef struct Declaration {
   DataType type;
   uint32_t lanes, alignment;
   Span name;
-  uint32_t size;        // in bytes; 0 for an array of no stated length
-  uint32_t range;       // the N of name<N>, or 0
+  uint32_t size;  // in bytes; 0 for an array of no stated length
+  uint32_t range; // the N of name<N>, or 0
+  bool has_value;
   bool holds_addresses; // its initial value is filled in by the loader
 } Declaration;
 

@@ -34,6 +34,7 @@ static bool index_variables(PtxModule *module, Lexer *lexer, Declaration *declar
   while (declaration_next(lexer, declared)) {
     item.name = declared->name;
     item.size = declared->size;
+    item.has_value = declared->has_value;
     item.holds_addresses = declared->holds_addresses;
     if (!add_item(module, item)) return false;
     if (!lexer_take(lexer, ',')) break;

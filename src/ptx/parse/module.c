@@ -115,3 +115,9 @@ size_t ptx_module_variable_size(const PtxModule *module, const char *name) {
   const PtxItem *item = ptx_module_find(module, ANY_UNIT, (Span){name, strlen(name)});
   return item && (item->space == SPACE_GLOBAL || item->space == SPACE_CONSTANT) ? item->size : 0;
 }
+
+bool ptx_module_variable_is_blank(const PtxModule *module, const char *name) {
+  const PtxItem *item = ptx_module_find(module, ANY_UNIT, (Span){name, strlen(name)});
+  return item && item->kind == ITEM_VARIABLE && !item->has_value &&
+         !ptx_module_is_ambiguous(module, item);
+}

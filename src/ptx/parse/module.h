@@ -17,7 +17,7 @@ typedef struct PtxItem {
   Span text; // a function's, from after its keyword; a file's path
   Space space;
   uint32_t size, alignment;
-  bool is_visible, holds_addresses;
+  bool is_visible, has_value, holds_addresses;
   uint32_t next; // in its bucket, from 1
 } PtxItem;
 

@@ -84,6 +84,7 @@ static void name_variable(Parser *parser, Symbol *symbol, const PtxItem *item) {
   PtxKernel *kernel = parser->kernel;
   symbol->is_ambiguous = ptx_module_is_ambiguous(parser->module, item);
   symbol->holds_addresses = item->holds_addresses;
+
   symbol->variable = kernel->variables.count;
   symbol->name = strndup(item->name.text, item->name.length);
   VariableUse use = {.name = symbol->name};
@@ -95,6 +96,7 @@ Operand scope_variable(Parser *parser, const PtxItem *item) {
   Operand *known = &parser->item_numbers[item - parser->module->items.at];
   if (*known || item->space == SPACE_GENERIC || item->space == SPACE_PARAMETER) return *known;
   *known = add_symbol(parser, item->space, item->size, item->alignment);
+  parser->kernel->summary.uses_dynamic_shared |= item->space == SPACE_SHARED && !item->size;
   if (*known && (item->space == SPACE_GLOBAL || item->space == SPACE_CONSTANT))
     name_variable(parser, &parser->kernel->symbols.at[operand_index(*known)], item);
   return *known;
