@@ -54,6 +54,8 @@ VECTOR_TARGET static size_t skip_clean_blocks(const void *bytes, size_t from, si
   }
   for (; from + BLOCK_WORDS <= words; from += BLOCK_WORDS) {
     const Words *block = (const Words *)((const char *)bytes + 8 * from);
+    for (int line = 0; line < BLOCK_WORDS / 8; line++) // the hardware does not fetch across pages
+      __builtin_prefetch((const char *)block + 4096 + 64 * line);
     if (!block_touches(block, lowest, end - lowest)) continue;
     for (int r = 0; r < SEARCH_RANGES; r++)
       if (block_touches(block, ranges->start[r], ranges->size[r])) return from;

@@ -7,69 +7,91 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { ARENA_WORDS = 1 << 20, INDEX_SLOTS = 1 << 16, MOST_PROBES = 64, RECENT_STACKS = 4 };
+enum { ARENA_WORDS = 1 << 20, INDEX_SLOTS = 1 << 16, MOST_PROBES = 64, GUESS_SLOTS = 1 << 13 };
 
-// Each stack is its hash, its length and its frames. Untouched pages cost nothing.
+typedef struct __attribute__((may_alias)) Record {
+  uint64_t hash;
+  uint32_t count;
+  atomic_uint places_state;
+  uintptr_t addresses[]; // followed by a uint16_t place for each
+} Record;
+
+enum { PLACES_UNKNOWN, PLACES_BEING_WRITTEN, PLACES_KNOWN };
+
+// A StackId is a record's index here. Untouched pages cost nothing.
 static uintptr_t arena[ARENA_WORDS];
-static atomic_size_t arena_used = 2;
+static atomic_size_t arena_used = sizeof(Record) / sizeof *arena;
 static _Atomic StackId index_slots[INDEX_SLOTS];
 static atomic_bool full;
 
-static StackId store(uint64_t hash, const uintptr_t *frames, size_t count) {
+// Programs loop, so the stacks that came before tell which comes next. Checking a guess is far
+// quicker than a walk, since no load depends on the one before. Each is a tag above a StackId.
+static _Atomic uint64_t guesses[GUESS_SLOTS];
+static THREAD_LOCAL uint64_t history; // of this thread's last four stacks
+
+static Record *record_of(StackId id) { return (Record *)&arena[id]; }
+static uint16_t *places_of(Record *record) { return (uint16_t *)&record->addresses[record->count]; }
+
+static StackId store(uint64_t hash, const Frames *frames) {
   if (full) return 0;
-  size_t at = atomic_fetch_add(&arena_used, count + 2);
-  if (at + count + 2 > ARENA_WORDS) return 0;
-  arena[at] = hash;
-  arena[at + 1] = count;
-  memcpy(&arena[at + 2], frames, count * sizeof *frames);
+  size_t words = (sizeof(Record) + frames->count * (sizeof(uintptr_t) + sizeof(uint16_t)) + 7) / 8;
+  size_t at = atomic_fetch_add(&arena_used, words);
+  if (at + words > ARENA_WORDS) return 0;
+  Record *record = record_of((StackId)at);
+  record->hash = hash;
+  record->count = (uint32_t)frames->count;
+  memcpy(record->addresses, frames->addresses, frames->count * sizeof(uintptr_t));
   return (StackId)at;
 }
 
-static StackId intern(const uintptr_t *frames, size_t count) {
-  uint64_t hash = count;
-  for (size_t i = 0; i < count; i++) hash = hash_mix(hash, frames[i]);
+static StackId intern(const Frames *frames) {
+  uint64_t hash = frames->count;
+  for (size_t i = 0; i < frames->count; i++) hash = hash_mix(hash, frames->addresses[i]);
   StackId stored = 0;
   for (size_t probe = 0; probe < MOST_PROBES; probe++) {
     _Atomic StackId *slot = &index_slots[(hash + probe) % INDEX_SLOTS];
     StackId there = *slot;
     if (!there) {
-      if (!stored && !(stored = store(hash, frames, count))) break;
+      if (!stored && !(stored = store(hash, frames))) break;
       if (atomic_compare_exchange_strong(slot, &there, stored)) return stored;
     }
-    if (arena[there] == hash) return there;
+    if (record_of(there)->hash == hash) return there;
   }
   full = true;
   return 0;
 }
 
-// A stack that this thread had lately. Checking that its addresses are still in their places is
-// quicker than a walk, since no load depends on the one before.
-typedef struct RecentStack {
-  const uintptr_t *slot;
-  StackId id;
-  uint16_t places[MOST_FRAMES];
-} RecentStack;
-
-static THREAD_LOCAL RecentStack recent[RECENT_STACKS];
-static THREAD_LOCAL unsigned next_recent;
-
-READS_FOREIGN_FRAMES static bool is_current(const RecentStack *stack, const uintptr_t *slot) {
-  if (stack->slot != slot) return false;
-  const uintptr_t *addresses = &arena[stack->id + 2];
-  for (size_t i = 0, count = arena[stack->id + 1]; i < count; i++)
-    if (slot[stack->places[i]] != addresses[i]) return false;
-  return true;
+// False unless the record's places are now those of `frames`.
+static bool adopt_places(Record *record, const Frames *frames) {
+  if (!frames->has_places || frames->places[frames->count - 1] > UINT16_MAX) return false;
+  unsigned state = record->places_state;
+  if (state == PLACES_UNKNOWN &&
+      atomic_compare_exchange_strong(&record->places_state, &state, PLACES_BEING_WRITTEN)) {
+    for (size_t i = 0; i < frames->count; i++) places_of(record)[i] = (uint16_t)frames->places[i];
+    record->places_state = state = PLACES_KNOWN;
+  }
+  for (size_t i = 0; state == PLACES_KNOWN && i < frames->count; i++)
+    if (places_of(record)[i] != frames->places[i]) return false;
+  return state == PLACES_KNOWN;
 }
 
-static StackId walk(uintptr_t first, const uintptr_t *slot) {
+// The key holds `slot`, so every place that is read has been part of this stack before.
+READS_FOREIGN_FRAMES static StackId try_guess(uint64_t key, const uintptr_t *slot) {
+  uint64_t guess = guesses[key % GUESS_SLOTS];
+  if ((guess ^ key) >> 32) return 0;
+  Record *record = record_of((StackId)guess);
+  const uint16_t *places = places_of(record);
+  for (size_t i = 0; i < record->count; i++)
+    if (slot[places[i]] != record->addresses[i]) return 0;
+  return (StackId)guess;
+}
+
+static __attribute__((noinline)) StackId walk(uintptr_t first, const uintptr_t *slot,
+                                              uint64_t key) {
   Frames frames;
   unwind_quickly(first, slot, &frames);
-  StackId id = intern(frames.addresses, frames.count);
-  if (!id || !frames.has_places || frames.places[frames.count - 1] > UINT16_MAX) return id;
-  RecentStack *stack = &recent[next_recent++ % RECENT_STACKS];
-  stack->slot = slot;
-  stack->id = id;
-  for (size_t i = 0; i < frames.count; i++) stack->places[i] = (uint16_t)frames.places[i];
+  StackId id = intern(&frames);
+  if (id && adopt_places(record_of(id), &frames)) guesses[key % GUESS_SLOTS] = key >> 32 << 32 | id;
   return id;
 }
 
@@ -78,20 +100,22 @@ __attribute__((noinline)) StackId stack_capture(void) {
 #ifdef __x86_64__ // elsewhere a return address has no fixed place in its frame
   slot = (const uintptr_t *)__builtin_frame_address(0) + 1;
 #endif
-  for (size_t i = 0; slot && i < RECENT_STACKS; i++)
-    if (is_current(&recent[i], slot)) return recent[i].id;
-  return walk((uintptr_t)__builtin_return_address(0), slot);
+  uint64_t key = hash_mix(hash_mix(0, history), (uintptr_t)slot);
+  StackId id = slot ? try_guess(key, slot) : 0;
+  if (!id) id = walk((uintptr_t)__builtin_return_address(0), slot, key);
+  history = history << 16 | (uint16_t)id;
+  return id;
 }
 
 StackId stack_capture_interrupted(uintptr_t pc) {
   Frames frames;
   unwind_interrupted(pc, &frames);
-  return intern(frames.addresses, frames.count);
+  return intern(&frames);
 }
 
 const uintptr_t *stack_frames(StackId stack, size_t *count) {
-  *count = arena[stack + 1];
-  return &arena[stack + 2];
+  *count = record_of(stack)->count;
+  return record_of(stack)->addresses;
 }
 
 bool stack_table_full(void) { return full; }

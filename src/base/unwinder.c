@@ -10,10 +10,11 @@
 #include <stdbool.h>
 #include <unwind.h>
 
-enum { STEP_SLOTS = 1 << 16, DISTANCE_BITS = 24, DISTANCE_MASK = (1 << DISTANCE_BITS) - 1 };
+// A stack is slow to walk if any one of its steps has been evicted, so the buckets are wide.
+enum { BUCKETS = 1 << 14, WAYS = 8, DISTANCE_BITS = 24, DISTANCE_MASK = (1 << DISTANCE_BITS) - 1 };
 
 // A hash in the high bits, and in the low ones the distance; 0 ends the stack.
-static _Atomic uint64_t steps[STEP_SLOTS];
+static _Alignas(64) _Atomic uint64_t steps[BUCKETS][WAYS];
 
 typedef struct Walk {
   Frames *frames;
@@ -27,12 +28,21 @@ static uint64_t step_key(uintptr_t address, const uintptr_t *slot) {
 
 static bool step_matches(uint64_t step, uint64_t key) { return !((step ^ key) >> DISTANCE_BITS); }
 
-// A key has two places, so that two steps of one stack seldom keep evicting each other.
+// The step with this key, or else an empty place; NULL when the bucket is full of others.
+static _Atomic uint64_t *place_for(uint64_t key, uint64_t *step) {
+  for (_Atomic uint64_t *place = steps[key % BUCKETS]; place < steps[key % BUCKETS] + WAYS;
+       place++) {
+    *step = atomic_load_explicit(place, memory_order_relaxed);
+    if (!*step || step_matches(*step, key)) return place;
+  }
+  return NULL;
+}
+
 static void learn(uintptr_t address, const uintptr_t *slot, uint64_t distance) {
-  uint64_t key = step_key(address, slot);
-  size_t at = key % STEP_SLOTS;
-  if (!step_matches(steps[at], key)) steps[at ^ 1] = steps[at];
-  steps[at] = (key & ~(uint64_t)DISTANCE_MASK) | distance;
+  uint64_t key = step_key(address, slot), step;
+  _Atomic uint64_t *place = place_for(key, &step);
+  if (!place) place = &steps[key % BUCKETS][(step ^ key) / BUCKETS % WAYS];
+  *place = (key & ~(uint64_t)DISTANCE_MASK) | distance;
 }
 
 READS_FOREIGN_FRAMES static void learn_step(Walk *walk, struct _Unwind_Context *context) {
@@ -61,11 +71,8 @@ READS_FOREIGN_FRAMES static bool replay(const uintptr_t *first, Frames *frames) 
     frames->places[frames->count] = (uintptr_t)(slot - first);
     frames->addresses[frames->count++] = *slot;
     if (frames->count == MOST_FRAMES) return true;
-    uint64_t key = step_key(*slot, slot);
-    uint64_t step = atomic_load_explicit(&steps[key % STEP_SLOTS], memory_order_relaxed);
-    if (!step_matches(step, key))
-      step = atomic_load_explicit(&steps[(key % STEP_SLOTS) ^ 1], memory_order_relaxed);
-    if (!step_matches(step, key)) return false;
+    uint64_t step;
+    if (!place_for(step_key(*slot, slot), &step) || !step) return false;
     if (!(step & DISTANCE_MASK)) return true;
     slot += step & DISTANCE_MASK;
   }
