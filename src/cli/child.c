@@ -49,7 +49,8 @@ static int wait_passing_signals(pid_t child, const sigset_t *signals) {
   return status;
 }
 
-static Outcome failed_to_start(const char *program, int error) {
+// Out of line, or GCC with UBSan warns of a null `program` on a path of its own making.
+static __attribute__((noinline, nonnull)) Outcome failed_to_start(const char *program, int error) {
   bool in_this_folder = error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0;
   if (in_this_folder)
     say("cannot run %s: it is not on PATH. Did you mean ./%s?", program, program);
