@@ -1,4 +1,4 @@
-"""Time a training step of a small transformer encoder: torch_step.py SCALE."""
+"""Train a small transformer encoder. For each count read, run so many steps and print the median."""
 
 import os
 import statistics
@@ -8,23 +8,28 @@ import time
 import torch
 
 
-def main(scale: int) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
+def main() -> None:
     layer = torch.nn.TransformerEncoderLayer(256, 4, batch_first=True)
     model = torch.nn.TransformerEncoder(layer, 4).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
     batch = torch.randn(16, 64, 256, device="cuda")
-    times = []
-    for _ in range(max(200 // scale, 6)):
+
+    def step() -> float:
         start = time.perf_counter()
         optimizer.zero_grad()
         model(batch).square().mean().backward()
         optimizer.step()
         torch.cuda.synchronize()
-        times.append(1e6 * (time.perf_counter() - start))
-    print("torch-early", statistics.median(times[2:30]))
-    print("torch", statistics.median(times[len(times) // 2 :]))
+        return 1e6 * (time.perf_counter() - start)
+
+    step()
+    # Cores differ by more than cuwhy costs, so every run uses the same two.
+    cores = sorted(os.sched_getaffinity(0))[-2:]
+    for thread in os.listdir("/proc/self/task"):
+        os.sched_setaffinity(int(thread), cores)
+    for count in sys.stdin:
+        print("took", statistics.median(step() for _ in range(int(count))), flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main()
