@@ -60,9 +60,12 @@ def wrappers(entry: Entry, index: int) -> str:
 static __attribute__((noinline)) CUresult call_{symbol}({more}Route route_, void *from_) {{
   CUresult (*real_)({declared}) = (CUresult (*)({declared}))entry_real({index}, route_, from_);
   if (!real_) return NO_DRIVER_STATUS;
+  CUresult early_ = CUDA_SUCCESS;
+  if (entry_states[{index}].is_quiet && !(early_ = real_({names}))) return CUDA_SUCCESS;
   void *arguments_[] = {{{places}}};
   Call call_;
-  if (!call_begin(&call_, {index}, route_, arguments_)) return real_({names});
+  if (!call_begin(&call_, {index}, route_, arguments_)) return early_ ? early_ : real_({names});
+  if (early_) call_.refused = true, call_.status = early_;
   do
     if (!call_.refused) call_.status = real_({names});
   while (call_end(&call_) == CALL_AGAIN);

@@ -26,7 +26,7 @@ bool handle_map_put(HandleMap *map, uint64_t key, uint64_t value) {
       if (!atomic_compare_exchange_strong(&slot->key, &found, key)) continue;
       map->used++;
     }
-    slot->value = value;
+    if (slot->value != value) slot->value = value;
     return true;
   }
 }

@@ -25,8 +25,9 @@ static uint64_t hash_counts(uint64_t hash, const LaunchShape *shape, uint64_t si
   for (size_t at = 0; at + 4 <= min_u64(shape->argument_bytes, COMPARED_BYTES); at += 4) {
     uint32_t count;
     memcpy(&count, shape->arguments + at, sizeof count);
-    unsigned rank = 0;
-    for (uint64_t width = 1; width <= 16; width *= 2)
+    unsigned rank = count > size ? 10 : 0;
+    for (uint64_t width = 1; count <= size && 16 * (uint64_t)count >= size && width <= 16;
+         width *= 2)
       rank += (count * width >= size) + (count * width > size);
     hash = hash * 11 + rank;
   }

@@ -20,7 +20,7 @@ typedef struct Role {
 
 typedef struct LaunchCall {
   Launch launch;
-  bool tracked, has_known_effects;
+  bool tracked, is_opaque, has_known_effects;
   RehearsedWrites writes;
   SeenLaunch seen;
 } LaunchCall;
@@ -34,7 +34,7 @@ struct Call {
   CallSite site;
   CUstream stream; // never NULL when the call has one
   CUresult status;
-  bool refused;   // `status` is set, and the driver is not called
+  bool refused;   // `status` is set, and the driver is not called, or not again
   uint64_t cause; // the key of a finding made before the call
   int saved_errno;
   union { // the role's own; not zeroed

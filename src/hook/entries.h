@@ -36,6 +36,7 @@ typedef struct Entry {
 typedef struct EntryState {
   void *_Atomic real[ROUTE_COUNT];
   const struct Role *_Atomic role;
+  atomic_bool is_quiet; // a query that matters only if it fails; frameworks make a dozen a launch
 } EntryState;
 
 extern const Entry entries[]; // sorted by symbol

@@ -11,6 +11,8 @@
 #include "track/python.h"
 #include "track/replay.h"
 
+enum { ROUTINE_LAUNCHES = 32 };
+
 // In microseconds. Reading Python's stack is slow, so only a kernel's first launches get it.
 static Allowance python_time = {.start = 10000, .most_saved = 2000, .ns_a_unit = 500000};
 
@@ -51,6 +53,14 @@ static SeenLaunch *seen_slot(const Call *call) {
   return &call->thread->seen[call->launch.seen.pointers % SEEN_LAUNCHES];
 }
 
+// Without PTX there is nothing to check, and a framework's arguments are long. Once such a kernel
+// is routine, it counts as writing everything.
+static bool is_opaque_routine(const Launch *launch) {
+  return launch->kernel && launch->kernel->launches > ROUTINE_LAUNCHES &&
+         !kernel_ptx(launch->kernel, launch->context) && !options.halt &&
+         !options.checks[CHECK_SUSPECT_POINTER].on;
+}
+
 static void check(Call *call) {
   LaunchCall *state = &call->launch;
   Launch *launch = &state->launch;
@@ -66,6 +76,10 @@ static void before_kernel(Call *call, void *handle, void **parameters, void **ex
   LaunchCall *state = &call->launch;
   if (!start(call, handle)) return;
   launch_gather_arguments(&state->launch, parameters, extra, call->thread->arguments);
+  if ((state->is_opaque = is_opaque_routine(&state->launch))) {
+    progress_before_launch(&state->launch, call->thread);
+    return;
+  }
   state->seen = launch_signature(&state->launch);
   const SeenLaunch *earlier = seen_slot(call);
   state->has_known_effects = earlier->pointers == state->seen.pointers;
@@ -101,8 +115,12 @@ static void after_kernel(Call *call) {
     if (!state->launch.context) knowledge_doubt_everything();
     return;
   }
-  if (!state->has_known_effects) effects_of_launch(&state->launch, &state->writes);
-  *seen_slot(call) = state->seen;
+  if (state->is_opaque) {
+    knowledge_doubt_everything();
+  } else {
+    if (!state->has_known_effects) effects_of_launch(&state->launch, &state->writes);
+    *seen_slot(call) = state->seen;
+  }
   follow_up(call);
 }
 

@@ -23,8 +23,17 @@ static const Role *choose(const Entry *entry) {
   return role == &role_graph_set_kernel ? &role_graph_set_opaque : &role_other;
 }
 
+static bool is_plain_query(const Entry *entry) {
+  const ParameterInfo *parameters = &driver_parameters[entry->first_parameter];
+  for (size_t i = 0; i < entry->parameter_count; i++)
+    if (parameters[i].handle || parameters[i].type == TYPE_DEVICE_POINTER) return false;
+  return name_is_query(entry->name);
+}
+
 const Role *role_of(size_t index) {
   const Role *role = entry_states[index].role;
-  if (!role) entry_states[index].role = role = choose(&entries[index]);
+  if (role) return role;
+  entry_states[index].role = role = choose(&entries[index]);
+  entry_states[index].is_quiet = role == &role_other && is_plain_query(&entries[index]);
   return role;
 }

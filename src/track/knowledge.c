@@ -70,7 +70,7 @@ bool knowledge_is_settled(const Allocation *allocation) {
 
 static bool can_read_in_place(const Allocation *allocation) {
   if (allocation->kind != MEMORY_MANAGED) return !(allocation->flags & MEMORY_UNCACHED);
-  bool used = allocation->flags & MEMORY_LAUNCHED;
+  bool used = allocation->flags & MEMORY_LAUNCHED || last_unknown_write >= allocation->born;
   // Without concurrent access, touching managed memory while any kernel runs is a crash.
   return allocation->context && allocation->context->concurrent_managed_access &&
          !allocation->context->faulted && (!used || allocation->size <= MOST_MIGRATED_BYTES);

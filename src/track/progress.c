@@ -10,8 +10,8 @@ enum {
   MARK_EVERY = 512,    // keeps a range of candidates inside the log of launches
 };
 
-// A mark costs 1 to 2 us. After the first ones, they get about 1% of the time.
-static Allowance marks = {.start = 16384, .most_saved = 64, .ns_a_unit = 200000};
+// A mark costs 1 to 2 us. After the first ones, they get under 1% of the time.
+static Allowance marks = {.start = 16384, .most_saved = 64, .ns_a_unit = 500000};
 
 static void mark(Context *context, Lane *lane, CUstream stream) {
   uint32_t number = lane->issued;
