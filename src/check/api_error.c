@@ -1,11 +1,16 @@
 #include "check/api_error.h"
 
+#include "check/caller.h"
 #include "check/copy_check.h"
 #include "check/describe_launch.h"
 #include "check/failure_context.h"
 #include "check/status.h"
 
-enum { RUNTIME_INVALID_PITCH = 12, RUNTIME_INVALID_DIRECTION = 21 };
+enum {
+  RUNTIME_INVALID_PITCH = 12,
+  RUNTIME_INVALID_DIRECTION = 21,
+  RUNTIME_INSUFFICIENT_DRIVER = 35
+};
 
 static uint64_t value_of(const Failure *failure, const char *name) {
   const Argument *argument = failure_argument(failure, name);
@@ -166,4 +171,22 @@ void report_missing_driver(const char *loader_says) {
            "check the program with cuwhy --dry-run.");
   }
   draft_end(&draft);
+}
+
+void report_old_driver(const CallSite *site, int version, int needed) {
+  if (caller_of(site->stack) != CALLER_PROGRAM) return; // frameworks probe, and say so themselves
+  Draft draft = {.site = *site};
+  const char *call = draft_call(&draft, site);
+  if (!strncmp(call, "cuda", 4) && !strstr(call, "GetVersion") &&
+      draft_begin(&draft, CHECK_API_ERROR)) {
+    SAY(&draft,
+        "%s fails, and so will every CUDA call: the driver supports CUDA %d.%d, and the program "
+        "needs CUDA %d.",
+        call, version / 1000, version % 1000 / 10, needed / 1000);
+    DETAIL(&draft, "fix", "Update the driver, or build with a CUDA %d toolkit.", version / 1000);
+  }
+  draft_end_failure(&draft, &(Failure){.site = *site,
+                                       .status = RUNTIME_INSUFFICIENT_DRIVER,
+                                       .entry = call,
+                                       .from_runtime = true});
 }

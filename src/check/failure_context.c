@@ -22,6 +22,7 @@ const char *describe_status(Draft *draft, const Failure *failure) {
 }
 
 static void detail_arguments(Draft *draft, const Failure *failure) {
+  if (!failure->argument_count) return;
   Text text = {0};
   for (size_t i = 0; i < failure->argument_count; i++) {
     const Argument *argument = &failure->arguments[i];

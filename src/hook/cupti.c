@@ -7,6 +7,7 @@
 #include "hook/call.h"
 #include "hook/lookup.h"
 #include "hook/runtime_failure.h"
+#include "hook/session.h"
 #include "track/coverage.h"
 
 #include <cupti_callbacks.h>
@@ -20,8 +21,6 @@ THREAD_LOCAL RuntimeCall runtime_call;
 static _Atomic(CUpti_SubscriberHandle) subscriber;
 static __typeof__(cuptiUnsubscribe) *unsubscribe;
 static atomic_bool profiler_seen;
-static atomic_bool
-    runtime_leaves_launches_to_driver; // before CUDA 13 it rejects bad sizes by itself
 
 // A callback costs about 0.3 us. These calls are frequent, and fail only when the driver does, or
 // hand on the status of an earlier call.
@@ -74,12 +73,9 @@ static void CUPTIAPI on_runtime_call(void *unused, CUpti_CallbackDomain domain, 
   runtime_call.name = NULL;
 }
 
-void cupti_note_runtime_version(int version) {
-  if (version >= 13000) runtime_leaves_launches_to_driver = true;
-}
-
 static bool is_watched(const char *name) {
-  if (is_launch(name)) return !runtime_leaves_launches_to_driver;
+  // Before CUDA 13, the runtime rejects bad launch sizes by itself.
+  if (is_launch(name)) return session_runtime_version < 13000;
   for (size_t i = 0; i < COUNT_OF(unwatched); i++)
     if (!fnmatch(unwatched[i], name, 0)) return false;
   return *name;

@@ -12,8 +12,6 @@ typedef struct RuntimeCall {
 
 extern THREAD_LOCAL RuntimeCall runtime_call;
 
-// The runtime asks for its entry points, each with a version, before it starts the driver.
-void cupti_note_runtime_version(int version);
 // Whether the layer is active.
 bool cupti_start(void);
 

@@ -1,6 +1,6 @@
 // Calls that start the driver, and that end handles and contexts.
+#include "check/api_error.h"
 #include "hook/call.h"
-#include "hook/cupti.h"
 #include "hook/lookup.h"
 #include "hook/session.h"
 #include "track/graphs.h"
@@ -12,11 +12,26 @@ const Role role_init = {.succeeded = after_init};
 static void after_proc_address(Call *call) {
   const char *name = ARGUMENT(call, 0, const char *);
   void **function = ARGUMENT(call, 1, void **);
-  cupti_note_runtime_version(ARGUMENT(call, 2, int));
+
   if (name && function && *function) *function = lookup_hook_for(name, *function);
 }
 
-const Role role_proc_address = {.succeeded = after_proc_address};
+static void note_version(Call *call) {
+  if (ARGUMENT(call, 2, int) > session_runtime_version)
+    session_runtime_version = ARGUMENT(call, 2, int);
+}
+
+const Role role_proc_address = {.before = note_version, .succeeded = after_proc_address};
+
+// A runtime of a later major version gives up here, with no call that fails.
+static void compare_versions(Call *call) {
+  int version = *ARGUMENT(call, 0, int *), needed = session_runtime_version;
+  if (call->route != ROUTE_PROC_ADDRESS || version / 1000 >= needed / 1000) return;
+  call->site.stack = stack_capture();
+  report_old_driver(&call->site, version, needed);
+}
+
+const Role role_driver_version = {.succeeded = compare_versions};
 
 // With a stack, a call is listed among those that led up to a failure.
 static void take_stack(Call *call) { call->site.stack = stack_capture(); }

@@ -18,6 +18,7 @@
 enum { MOST_LISTED_DEVICES = 64 };
 
 bool session_is_forked;
+atomic_int session_runtime_version;
 static atomic_bool opened, started;
 
 static void reset_after_fork(void) {

@@ -1,10 +1,14 @@
 // The life of cuwhy in a process. Until the program touches CUDA, it does nothing.
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 // In the child of a process that had started CUDA, where only failures are watched.
 extern bool session_is_forked;
+
+// The newest version of any entry point that was asked for, which the runtime does as it starts.
+extern atomic_int session_runtime_version;
 
 // At the first driver call.
 void session_open(void);
