@@ -4,6 +4,7 @@ import signal
 
 import pytest
 from harness import PROGRAMS, build_cuda, cuwhy, marked_line, said, with_driver
+from hazards import toolkit_headers
 
 SOURCE = PROGRAMS / "routes.cu"
 
@@ -30,3 +31,11 @@ def test_a_launch_that_cannot_run_is_not_rehearsed():
 def test_halt_stops_before_the_call(route):
     run = launch(route, "--halt")
     assert (run.status, run.stdout, len(run.findings)) == (-signal.SIGABRT, "", 1)
+
+
+def test_a_kernel_from_nvrtc_is_rehearsed():
+    if not (toolkit_headers() / "nvrtc.h").exists():
+        pytest.skip("this toolkit has no NVRTC")
+    libraries = ("-lnvrtc", f"-Xlinker=-rpath={toolkit_headers().parent / 'lib'}", *with_driver())
+    [finding] = cuwhy(build_cuda(PROGRAMS / "compiled_at_run_time.cu", *libraries)).findings
+    assert finding["check"] == "shallow-copy" and "all 4 elements" in said(finding)

@@ -1,5 +1,7 @@
 #include "dryrun/driver/call.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -89,9 +91,20 @@ AnyTime sim_cuGetProcAddress(const char *name, void **function, int version, cuu
   return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
+static bool called_by_a_compiler(void) {
+  void *frames[8];
+  Dl_info module;
+  for (int i = backtrace(frames, 8); i--;)
+    if (dladdr(frames[i], &module) &&
+        (strstr(module.dli_fname, "libnvrtc") || strstr(module.dli_fname, "libnvJitLink")))
+      return true;
+  return false;
+}
+
 // The undocumented door through which NVIDIA's own runtime and libraries reach the driver.
 AnyTime sim_cuGetExportTable(const void **table, const CUuuid *id) {
   (void)table, (void)id;
+  if (called_by_a_compiler()) return CUDA_ERROR_NOT_SUPPORTED; // it then does without its cache
   stop("this program holds NVIDIA's own CUDA runtime, which needs a real driver. nvcc links it "
        "statically by default: rebuild with `nvcc -cudart shared` and CUDA %d. A program that "
        "needs cuBLAS, cuFFT or the like must run on a GPU, without --dry-run.",
