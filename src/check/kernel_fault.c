@@ -108,6 +108,14 @@ static void describe_one(Draft *draft, int status, const Launch *launch, const S
                                : draft_format(draft, "it was not rehearsed, since %s",
                                               launch->kernel->facts->why_no_ptx));
     detail_suspects(draft, launch, suspects, 0);
+    const Sighting *overflow = &suspects->overflow;
+    if (overflow->allocation.size) {
+      DETAIL(draft, "overflow", "%s may be used at byte %ld of its %lu",
+             name_pointer(draft, launch, &overflow->origin).text,
+             (int64_t)(overflow->access.address - overflow->allocation.start),
+             overflow->allocation.size);
+      detail_access(draft, launch, &overflow->access);
+    }
   }
   const PtxKernel *ptx = kernel_ptx(launch->kernel, launch->context);
   if (ptx && ptx_kernel_summary(ptx)->uses_dynamic_shared && !launch->shape.dynamic_shared &&

@@ -156,6 +156,7 @@ void find_suspects(Draft *draft, const Launch *launch, const LaunchHistory *hist
     suspect.sighting.access.certain = false; // or it would have been reported before the launch
     add(&inquiry, suspect);
   }
+  if (evidence && evidence->overflows.count) suspects->overflow = evidence->overflows.list[0];
   suspects->rehearsed = evidence;
   const KernelFacts *facts = launch->kernel->facts;
   for (unsigned i = 0; i < facts->parameter_count; i++) {

@@ -22,6 +22,7 @@ typedef struct Suspects {
   size_t count;
   size_t valid_pointers; // among the arguments
   bool rehearsed;
+  Sighting overflow; // a possible one; its allocation has size 0 when there is none
 } Suspects;
 
 // For a launch that faulted. `history` tells what earlier launches survived.

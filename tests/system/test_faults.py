@@ -79,3 +79,9 @@ def test_a_graph_lists_its_suspect_first():
 def test_suspect_pointer_warns_before_the_launch():
     finding = crash("host", "--checks", "+suspect-pointer", program=without_ptx())
     assert (finding["check"], finding["severity"]) == ("suspect-pointer", "warning")
+
+
+def test_a_possible_overflow_is_listed_but_not_blamed():
+    finding = crash("beyond")
+    assert finding["check"] == "kernel-fault"
+    assert f"may be used at byte {4 << 40} of its 64" in said(finding)

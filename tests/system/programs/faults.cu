@@ -24,6 +24,10 @@ __global__ void walk(int *flag, Node *nodes) {
 }
 __global__ void tagged(int *flag, int *tag, long far) { flag[flag[0] * far] = tag != nullptr; }
 
+__global__ void beyond(int *flag, long far) {
+  if (*flag) flag[far] = 1;
+}
+
 const long FAR = 1L << 40;
 
 static void among_many(int *flag, int before) {
@@ -74,6 +78,7 @@ int main(int, char **argv) {
   if (scene == "assert") insist<<<1, 1>>>(flag);       // assert
   if (scene == "host") maybe<<<1, 1>>>(flag, host);    // host
   if (scene == "null") maybe<<<1, 1>>>(flag, nullptr); // null
+  if (scene == "beyond") beyond<<<1, 1>>>(flag, FAR);
   if (scene == "stored") through_upload(flag);
   if (scene == "graph") in_a_graph(flag, host);
   if (scene == "freed") {
