@@ -1,4 +1,4 @@
-"""Train a small transformer encoder. For each count read, run so many steps and print the median."""
+"""Train a small transformer encoder: for each count read, print the median of so many steps."""
 
 import os
 import statistics
