@@ -44,7 +44,8 @@ static void say_nothing_was_seen(const char *program, const char *why_no_preload
         program, why_no_preload);
   else
     say("WARNING: no CUDA call was seen, so nothing was checked. If %s does use CUDA, it may clear "
-        "LD_PRELOAD or run on another host; `cuwhy doctor %s` may say more.",
+        "LD_PRELOAD, run on another host, or open its CUDA code with RTLD_DEEPBIND, as Julia does; "
+        "`cuwhy doctor %s` may say more.",
         program, program);
 }
 

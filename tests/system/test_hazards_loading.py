@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import LIBRARY, SIMULATOR, build, run
+from harness import LIBRARY, SIMULATOR, build, cuwhy, run
 from hazards import (
     DRIVER,
     SOURCES,
@@ -108,6 +108,13 @@ def test_constructor_and_another_thread_start_cuda_together():
 def test_deepbind_library_causes_no_finding(act):
     done = unharmed(program("neighbours.c"), f"unseen_{act}", plugin())
     assert (checks(done), done.summary["launches"]) == ([], 1)
+
+
+def test_the_launcher_names_deepbind_when_it_hides_every_call():
+    script = "import ctypes, os, sys; ctypes.CDLL(sys.argv[1], os.RTLD_DEEPBIND).misbehave()"
+    done = cuwhy(sys.executable, "-c", script, plugin())
+    totals = done.stderr.splitlines()[-1]
+    assert "no CUDA call was seen" in totals and "RTLD_DEEPBIND" in totals
 
 
 @pytest.mark.parametrize("flags", [[], ["-DHOOKS_DLSYM"]], ids=["exports", "hooks_dlsym"])
