@@ -100,7 +100,10 @@ static void describe_one(Draft *draft, int status, const Launch *launch, const S
   detail_launch(draft, launch);
   if (!launch->kernel) return;
   detail_arguments(draft, launch, status);
-  if (status != CUDA_ERROR_ASSERT) {
+  if (!launch->shape.arguments)
+    DETAIL(draft, "given",
+           "arguments that were not kept; --trace keeps those of the kernels that it names");
+  else if (status != CUDA_ERROR_ASSERT) {
     DETAIL(draft, "checked", "%zu pointer%s to live memory; %s", suspects->valid_pointers,
            suspects->valid_pointers == 1 ? " among its arguments leads"
                                          : "s among its arguments lead",

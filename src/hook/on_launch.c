@@ -11,7 +11,7 @@
 #include "track/python.h"
 #include "track/replay.h"
 
-enum { ROUTINE_LAUNCHES = 32 };
+enum { ROUTINE_LAUNCHES = 32, SHORT_ARGUMENTS = 256 };
 
 // In microseconds. Reading Python's stack is slow, so only a kernel's first launches get it.
 static Allowance python_time = {.start = 10000, .most_saved = 2000, .ns_a_unit = 500000};
@@ -61,6 +61,12 @@ static bool is_opaque_routine(const Launch *launch) {
          !options.checks[CHECK_SUSPECT_POINTER].on;
 }
 
+// Long ones would push the program's own data out of the cache.
+static bool arguments_are_worth_logging(const Kernel *kernel) {
+  return kernel->facts->argument_bytes <= SHORT_ARGUMENTS || kernel->traced || options.sync ||
+         options.guard;
+}
+
 static void check(Call *call) {
   LaunchCall *state = &call->launch;
   Launch *launch = &state->launch;
@@ -75,8 +81,10 @@ static void check(Call *call) {
 static void before_kernel(Call *call, void *handle, void **parameters, void **extra) {
   LaunchCall *state = &call->launch;
   if (!start(call, handle)) return;
-  launch_gather_arguments(&state->launch, parameters, extra, call->thread->arguments);
-  if ((state->is_opaque = is_opaque_routine(&state->launch))) {
+  state->is_opaque = is_opaque_routine(&state->launch);
+  if (!state->is_opaque || arguments_are_worth_logging(state->launch.kernel))
+    launch_gather_arguments(&state->launch, parameters, extra, call->thread->arguments);
+  if (state->is_opaque) {
     progress_before_launch(&state->launch, call->thread);
     return;
   }
