@@ -103,7 +103,8 @@ def driver(header: str) -> list[str]:
 
 
 def runtime(header: str, includes: str) -> list[str]:
-    parameters, rows = [], []
+    parameters: list[str] = []
+    rows = []
     for name, body in re.findall(r"struct (cuda\w+)_params_st\s*\{([^{}]*)\}", header):
         if not re.search(rf"CUPTI_RUNTIME_TRACE_CBID_{name}\b", header):
             continue

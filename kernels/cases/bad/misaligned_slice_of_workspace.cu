@@ -2,6 +2,7 @@
 // expect: kernel-fault
 // needs: gpu
 // mentions: place_particles, misaligned
+// unless: -G
 #include <cstdio>
 
 __global__ void place_particles(float *mass, float4 *position, int n) {

@@ -1,6 +1,7 @@
 // A register-hungry kernel is launched with 1024 threads per block, needing more registers than a block may have.
 // expect: launch-config
 // mentions: mix_state, registers, 65536
+// unless: -G
 #include <cstdio>
 
 constexpr int LANES = 96;
