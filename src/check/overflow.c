@@ -105,8 +105,8 @@ void report_damaged_zone(const Launch *launch, const CallSite *site, const Alloc
       DETAIL(&draft, "found", "by %s, so it came through another pointer or from a graph",
              draft_call_where(&draft, site, NULL));
     DETAIL(&draft, "memory", "%s", describe_allocation(&draft, allocation, "allocated"));
-    DETAIL(&draft, "written", "%ld bytes of its guard zone, from %s", last - first + 1,
-           position(&draft, first, allocation->size));
+    DETAIL(&draft, "written", "%ld byte%s of its guard zone, from %s", last - first + 1,
+           last == first ? "" : "s", position(&draft, first, allocation->size));
     DETAIL(&draft, "fix",
            "An index is out of range; it may come from data. Test it against the buffer's length. "
            "compute-sanitizer names the thread and the line.");

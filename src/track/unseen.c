@@ -2,6 +2,7 @@
 
 #include "base/host_memory.h"
 #include "base/numbers.h"
+#include "report/report.h"
 
 #include <link.h>
 #include <stdatomic.h>
@@ -67,6 +68,10 @@ static int acts_unseen(struct dl_phdr_info *info, size_t size, void *data) {
 
 bool unseen_activity_possible(void) {
   static atomic_bool found;
-  if (!found && dl_iterate_phdr(acts_unseen, NULL)) found = true;
+  if (!found && dl_iterate_phdr(acts_unseen, NULL)) {
+    found = true;
+    report_verbose("a library may use CUDA unseen, as one opened with RTLD_DEEPBIND can. Findings "
+                   "that rest on contents or handles are withheld.");
+  }
   return found;
 }
