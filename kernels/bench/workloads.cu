@@ -5,9 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <sched.h>
 #include <string>
-#include <sys/resource.h>
 #include <thread>
 #include <vector>
 
@@ -150,6 +150,16 @@ static double run(const std::string &name) {
   exit(2);
 }
 
+// getrusage would count the peak of the process that started this one.
+static long peak_kilobytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  long kilobytes = 0;
+  while (status >> word && word != "VmHWM:") continue;
+  status >> kilobytes;
+  return kilobytes;
+}
+
 int main(int argc, char **argv) {
   check(cudaFree(nullptr));
   if (argc > 1) scale = std::max(atoi(argv[1]), 1);
@@ -163,7 +173,5 @@ int main(int argc, char **argv) {
     sched_setaffinity(0, sizeof all, strcmp(argv[i], "threads") ? &one : &all);
     printf("%s %.4f\n", argv[i], run(argv[i]));
   }
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  printf("peak-KB %ld\n", usage.ru_maxrss);
+  printf("peak-KB %ld\n", peak_kilobytes());
 }
