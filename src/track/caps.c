@@ -18,7 +18,8 @@ static const struct {
     [LIMIT_PTX] = {false, "PTX", "later kernels are not rehearsed"},
     [LIMIT_STACKS] = {true, "call stacks", "calls from new places have no location"},
     [LIMIT_STREAMS] = {false, "live streams", "a fault on a later one names more candidates"},
-    [LIMIT_THREADS] = {true, "live threads", "calls from later ones are not checked"},
+    [LIMIT_THREADS] = {false, "threads that launch",
+                       "a fault in a later one's launch is not named"},
 };
 
 void limit_reached(Limit limit) {

@@ -85,8 +85,15 @@ static void release(LaunchLog *log) {
   atomic_flag_clear_explicit(&log->busy, memory_order_release);
 }
 
+static LaunchLog *new_log(void) {
+  static atomic_uint made;
+  if (made < MOST_THREADS && made++ < MOST_THREADS) return calloc(1, sizeof(LaunchLog));
+  limit_reached(LIMIT_THREADS);
+  return NULL;
+}
+
 void launch_log_add(Thread *thread, const Launch *launch) {
-  if (!thread->launch_log) thread->launch_log = calloc(1, sizeof(LaunchLog));
+  if (!thread->launch_log) thread->launch_log = new_log();
   LaunchLog *log = thread->launch_log;
   if (!log) return;
   size_t at = log->count % LOGGED_LAUNCHES, size = round_up(launch->shape.argument_bytes, 8);

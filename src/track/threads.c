@@ -6,7 +6,7 @@
 #include <string.h>
 
 static Thread *_Atomic first;
-static atomic_uint count;
+
 static THREAD_LOCAL Thread *self;
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -21,9 +21,8 @@ static void make_exit_key(void) { has_exit_key = !pthread_key_create(&exit_key, 
 static Thread *claim(void) {
   for (Thread *thread = first; thread; thread = thread->next)
     if (!atomic_exchange(&thread->in_use, true)) return thread;
-  Thread *thread = count < MOST_THREADS ? calloc(1, sizeof *thread) : NULL;
+  Thread *thread = calloc(1, sizeof *thread);
   if (!thread) return NULL;
-  count++;
   thread->in_use = true;
   thread->next = first;
   while (!atomic_compare_exchange_weak(&first, &thread->next, thread)) continue;
@@ -34,10 +33,7 @@ Thread *thread_self(void) {
   if (self) return self;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, make_exit_key);
-  if (!(self = claim())) {
-    limit_reached(LIMIT_THREADS);
-    return NULL;
-  }
+  if (!(self = claim())) return NULL;
   memset(self->ordinals, 0, sizeof self->ordinals);
   self->recent_count = 0;
   if (has_exit_key) pthread_setspecific(exit_key, self);
@@ -46,10 +42,7 @@ Thread *thread_self(void) {
 
 Thread *threads_first(void) { return first; }
 
-void threads_reset_after_fork(void) {
-  first = self = NULL;
-  count = 0;
-}
+void threads_reset_after_fork(void) { first = self = NULL; }
 
 CallSite thread_call_site(Thread *thread, const char *api, CallFamily family) {
   uint64_t ordinal = ++thread->ordinals[family];

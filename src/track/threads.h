@@ -45,7 +45,8 @@ typedef struct Thread {
   _Alignas(16) unsigned char arguments[MOST_ARGUMENT_BYTES + 8];
 } Thread;
 
-// NULL past the limit.
+// NULL when memory runs out. There is no cap: a thread whose copies went unseen would cause false
+// findings in the others.
 Thread *thread_self(void);
 // Every record, through `next`. They are never freed.
 Thread *threads_first(void);

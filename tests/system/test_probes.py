@@ -33,3 +33,7 @@ def test_a_driver_that_is_too_old_is_named_but_asking_its_version_is_fine(tmp_pa
     assert finding["first_failure"] and "supports CUDA 11.8" in finding["message"]
     assert finding["location"]["line"] == marked_line(source, "first")
     assert unharmed(build(source, "-g"), "version", env=env).findings == []
+
+
+def test_copies_of_hundreds_of_threads_are_all_seen():
+    assert checks(unharmed(program("probes.c"), "crowd")) == []

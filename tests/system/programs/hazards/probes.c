@@ -1,4 +1,4 @@
-// Calls that fail in correct programs. Built as a library too, where it stands for a framework.
+// Correct programs that once looked faulty. Built as a library too, to stand for a framework.
 #include "support.h"
 
 // As the runtime does on a new thread: call, and make a context only when told that there is none.
@@ -23,4 +23,31 @@ void free_again(void) {
   CUdeviceptr buffer = allocate();
   OK(cuMemFree(buffer));
   EXPECT(cuMemFree(buffer) != CUDA_SUCCESS);
+}
+
+enum { CROWD = 300 };
+static pthread_barrier_t all_busy;
+
+static void *fill(void *buffer) {
+  use_device(0);
+  OK(cuMemsetD8(*(CUdeviceptr *)buffer, 1, BYTES));
+  pthread_barrier_wait(&all_busy);
+  return NULL;
+}
+
+// Each buffer is written by one of many threads that are alive at once, and read back by the first.
+void crowd(void) {
+  static CUdeviceptr buffers[CROWD];
+  pthread_t threads[CROWD];
+  char bytes[BYTES];
+  use_device(0);
+  pthread_barrier_init(&all_busy, NULL, CROWD);
+  for (int i = 0; i < CROWD; i++) {
+    buffers[i] = allocate();
+    OK(pthread_create(&threads[i], NULL, fill, &buffers[i]));
+  }
+  for (int i = 0; i < CROWD; i++) {
+    OK(pthread_join(threads[i], NULL));
+    OK(cuMemcpyDtoH(bytes, buffers[i], BYTES));
+  }
 }
