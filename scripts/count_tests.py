@@ -7,9 +7,13 @@ from xml.etree import ElementTree
 
 def main(paths: list[str]) -> None:
     cases = [case for path in paths for case in ElementTree.parse(path).iter("testcase")]
-    skips = [skip for case in cases for skip in case.iter("skipped")]
+    skips = [
+        f"{case.get('name')} {skip.get('message')}"
+        for case in cases
+        for skip in case.iter("skipped")
+    ]
     failed = sum(any(part.tag in ("failure", "error") for part in case) for case in cases)
-    print(f"GPU tests skipped: {sum('needs a GPU' in s.get('message', '') for s in skips)}")
+    print(f"GPU tests skipped: {sum('gpu' in skip.lower() for skip in skips)}")
     print(f"{len(cases) - failed - len(skips)} passed, {failed} failed, {len(skips)} skipped")
 
 
