@@ -25,3 +25,9 @@ static inline void allowance_spend(Allowance *allowance, uint64_t units) {
   uint64_t earliest = now > saved ? now - saved : 0, from = allowance->paid_until;
   allowance->paid_until = (from > earliest ? from : earliest) + units * allowance->ns_a_unit;
 }
+
+static inline bool allowance_take(Allowance *allowance) {
+  if (!allowance_open(allowance)) return false;
+  allowance_spend(allowance, 1);
+  return true;
+}

@@ -28,6 +28,7 @@ check_sources = files(
   'schedule.c',
   'status.c',
   'stored_pointer.c',
+  'stray_write.c',
   'suspect_pointer.c',
   'suspects.c',
   'unwritten.c',

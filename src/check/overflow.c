@@ -1,6 +1,6 @@
 #include "check/overflow.h"
 
-static const char *position(Draft *draft, int64_t offset, uint64_t size) {
+const char *overflow_position(Draft *draft, int64_t offset, uint64_t size) {
   if (offset < 0) return draft_format(draft, "byte %ld, before the start", offset);
   if ((uint64_t)offset < size) return draft_format(draft, "byte %ld, running over the end", offset);
   if ((uint64_t)offset == size) return draft_format(draft, "byte %ld, just past the end", offset);
@@ -75,7 +75,7 @@ void describe_overflow(Draft *draft, const Launch *launch, const Sightings *over
   add_pointer_path(draft, launch, &first->origin);
   DETAIL(draft, "memory", "%s", describe_allocation(draft, allocation, "allocated"));
   detail_access(draft, launch, access);
-  DETAIL(draft, "", "at %s%s", position(draft, offset, allocation->size),
+  DETAIL(draft, "", "at %s%s", overflow_position(draft, offset, allocation->size),
          first->lands_in_neighbour ? ", inside another allocation, so the GPU raises no error"
                                    : "");
   if (access->size && offset % access->size == 0)
@@ -84,32 +84,8 @@ void describe_overflow(Draft *draft, const Launch *launch, const Sightings *over
   for (const Sighting *other = overflows->list; other < overflows->list + overflows->count; other++)
     if (other != first)
       DETAIL(draft, "also", "%s, at %s of %lu", name_pointer(draft, launch, &other->origin).text,
-             position(draft, (int64_t)(other->access.address - other->allocation.start),
-                      other->allocation.size),
+             overflow_position(draft, (int64_t)(other->access.address - other->allocation.start),
+                               other->allocation.size),
              other->allocation.size);
   DETAIL(draft, "fix", "%s", overflow_fix(draft, launch, first));
-}
-
-void report_damaged_zone(const Launch *launch, const CallSite *site, const Allocation *allocation,
-                         int64_t first, int64_t last) {
-  Draft draft = {.site = *site, .salt = allocation->made.stack};
-  if (launch ? draft_begin_launch(&draft, CHECK_OVERFLOW, launch)
-             : draft_begin(&draft, CHECK_OVERFLOW)) {
-    SAY(&draft, "%s wrote %s an allocation of %lu bytes.",
-        launch ? draft_format(&draft, "Kernel %s", kernel_signature(&draft, launch->kernel))
-               : "A kernel",
-        first < 0 ? "before the start of" : "past the end of", allocation->size);
-    if (launch)
-      detail_launch(&draft, launch);
-    else
-      DETAIL(&draft, "found", "by %s, so it came through another pointer or from a graph",
-             draft_call_where(&draft, site, NULL));
-    DETAIL(&draft, "memory", "%s", describe_allocation(&draft, allocation, "allocated"));
-    DETAIL(&draft, "written", "%ld byte%s of its guard zone, from %s", last - first + 1,
-           last == first ? "" : "s", position(&draft, first, allocation->size));
-    DETAIL(&draft, "fix",
-           "An index is out of range; it may come from data. Test it against the buffer's length. "
-           "compute-sanitizer names the thread and the line.");
-  }
-  draft_end(&draft);
 }

@@ -7,7 +7,5 @@
 // Writes a begun finding from the first sighting, and lists the others.
 void describe_overflow(Draft *draft, const Launch *launch, const Sightings *overflows);
 
-// A guard zone was found changed at offsets [first, last] from the allocation's start. `launch` is
-// the one just before, or NULL when the zone was checked at the free or wait at `site`.
-void report_damaged_zone(const Launch *launch, const CallSite *site, const Allocation *allocation,
-                         int64_t first, int64_t last);
+// "byte 40, just past the end"
+const char *overflow_position(Draft *draft, int64_t offset, uint64_t size);

@@ -1,14 +1,14 @@
-// When guard zones are checked, and what is made of a damaged one. Nothing here waits for the GPU.
+// When guard zones are checked. Nothing here waits for the GPU.
 #pragma once
 
 #include "track/allocations.h"
 #include "track/launch.h"
 
-// Checks the buffers that the launch can write, right behind it on its stream.
+// Makes up for checks that were put off, so that this launch is not blamed with those before it.
+void patrol_before_launch(const Launch *launch);
+// Checks the buffers that the kernel or graph can write, right behind it on its stream.
 void patrol_after_launch(const Launch *launch);
 // Checks the other buffers, so that the wait covers the check too.
 void patrol_before_wait(Context *context, CUstream stream, const CallSite *site);
 // For an allocation that has been taken out of the map. `stream` is NULL unless the free has one.
 void patrol_before_free(const Allocation *taken, CUstream stream, const CallSite *site);
-// Reports what the checks have found so far.
-void patrol_collect(void);

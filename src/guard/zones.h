@@ -2,6 +2,7 @@
 // call that would show the difference is corrected.
 #pragma once
 
+#include "guard/blame.h"
 #include "guard/sentry.h"
 #include "track/copy.h"
 
@@ -10,6 +11,7 @@ typedef struct Zones {
   CUstream stream;   // on which a pooled allocation was made
   atomic_int checks; // being queued; a free waits for them
   atomic_bool damaged;
+  Unchecked unchecked;
 } Zones;
 
 // The size to ask the driver for; `size` itself when the allocation gets no zones.

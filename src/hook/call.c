@@ -1,7 +1,7 @@
 #include "hook/call.h"
 
 #include "base/options.h"
-#include "guard/patrol.h"
+#include "guard/damage.h"
 #include "hook/cupti.h"
 #include "hook/roles.h"
 #include "hook/session.h"
@@ -148,7 +148,7 @@ CallOutcome call_end(Call *call) {
   }
   if (call->site.stack && (call->role->family || !call->status))
     thread_remember_call(call->thread, &call->site, call->status);
-  if (options.guard && !session_is_forked) patrol_collect();
+  if (options.guard && !session_is_forked) damage_collect();
   errno = call->saved_errno;
   inside_cuwhy = false;
   return CALL_DONE;

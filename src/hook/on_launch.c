@@ -11,7 +11,7 @@
 #include "track/python.h"
 #include "track/replay.h"
 
-enum { ROUTINE_LAUNCHES = 32, SHORT_ARGUMENTS = 256 };
+enum { SHORT_ARGUMENTS = 256 };
 
 // In microseconds. Reading Python's stack is slow, so only a kernel's first launches get it.
 static Allowance python_time = {.start = 10000, .most_saved = 2000, .ns_a_unit = 500000};
@@ -56,8 +56,7 @@ static SeenLaunch *seen_slot(const Call *call) {
 // Without PTX there is nothing to check, and a framework's arguments are long. Once such a kernel
 // is routine, it counts as writing everything.
 static bool is_opaque_routine(const Launch *launch) {
-  return launch->kernel && launch->kernel->launches > ROUTINE_LAUNCHES &&
-         !kernel_ptx(launch->kernel, launch->context) && !options.halt &&
+  return kernel_is_opaque_routine(launch->kernel, launch->context) && !options.halt &&
          !options.checks[CHECK_SUSPECT_POINTER].on;
 }
 
@@ -78,6 +77,11 @@ static void check(Call *call) {
   launch->kernel->blame_stack = launch->site.stack;
 }
 
+static void lead_up(Call *call) {
+  progress_before_launch(&call->launch.launch, call->thread);
+  if (options.guard) patrol_before_launch(&call->launch.launch);
+}
+
 static void before_kernel(Call *call, void *handle, void **parameters, void **extra) {
   LaunchCall *state = &call->launch;
   if (!start(call, handle)) return;
@@ -85,7 +89,7 @@ static void before_kernel(Call *call, void *handle, void **parameters, void **ex
   if (!state->is_opaque || arguments_are_worth_logging(state->launch.kernel))
     launch_gather_arguments(&state->launch, parameters, extra, call->thread->arguments);
   if (state->is_opaque) {
-    progress_before_launch(&state->launch, call->thread);
+    lead_up(call);
     return;
   }
   state->seen = launch_signature(&state->launch);
@@ -96,7 +100,7 @@ static void before_kernel(Call *call, void *handle, void **parameters, void **ex
     check(call);
   else if ((state->seen.finding_key = earlier->finding_key))
     report_repeat(earlier->finding_key, &(Reported){0});
-  progress_before_launch(&state->launch, call->thread);
+  lead_up(call);
 }
 
 static void follow_up(Call *call) {
@@ -192,7 +196,7 @@ static void before_graph(Call *call) {
   replay_apply_effects(graph);
   if (graph && replay_needs_check(graph)) check_graph(graph, launch);
   graph_release(graph);
-  if (followed) progress_before_launch(launch, call->thread);
+  if (followed) lead_up(call);
 }
 
 static void after_graph(Call *call) {

@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "check/api_error.h"
 #include "check/leak.h"
-#include "guard/patrol.h"
+#include "guard/damage.h"
 #include "hook/call.h"
 #include "hook/crash.h"
 #include "hook/cupti.h"
@@ -122,7 +122,7 @@ static void at_exit(int status, void *unused) {
   if (lock_held_here() || (!opened && !report_if_driver_was_missing())) return;
   inside_cuwhy = driver_off_limits = true;
   if (!session_is_forked) {
-    if (options.guard) patrol_collect();
+    if (options.guard) damage_collect();
     check_leaks();
   }
   session_summarize();

@@ -9,7 +9,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum { COUNTED_LAUNCHES = 64 };
+enum { ROUTINE_LAUNCHES = 32, COUNTED_LAUNCHES = 64 };
 
 static HandleSlot slots[2 * MOST_KERNELS];
 static HandleMap kernels = {slots, 2 * MOST_KERNELS, 0};
@@ -151,6 +151,10 @@ Kernel *kernel_for_launch(void *handle, const Context *context) {
 const PtxKernel *kernel_ptx(const Kernel *kernel, const Context *context) {
   const KernelFacts *facts = kernel ? kernel->facts : NULL;
   return facts && facts->sm == context->sm ? facts->ptx : NULL;
+}
+
+bool kernel_is_opaque_routine(const Kernel *kernel, const Context *context) {
+  return kernel && kernel->launches > ROUTINE_LAUNCHES && !kernel_ptx(kernel, context);
 }
 
 CUfunction kernel_function(const Kernel *kernel) {

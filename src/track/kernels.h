@@ -39,6 +39,8 @@ Kernel *kernel_by_stub(void *stub, const char *name);
 Kernel *kernel_for_launch(void *handle, const Context *context);
 // NULL when the kernel cannot be rehearsed in this context.
 const PtxKernel *kernel_ptx(const Kernel *kernel, const Context *context);
+// It has no PTX, and has been launched often. `kernel` may be NULL.
+bool kernel_is_opaque_routine(const Kernel *kernel, const Context *context);
 // The kernel's function in the current context, or NULL.
 CUfunction kernel_function(const Kernel *kernel);
 void kernel_count_launch(Kernel *kernel);

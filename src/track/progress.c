@@ -20,12 +20,6 @@ static void mark(Context *context, Lane *lane, CUstream stream) {
   if (ASK(write_value, stream, slot, number, 0) == CUDA_SUCCESS) lane->marked = number;
 }
 
-static bool can_afford_mark(void) {
-  if (!allowance_open(&marks)) return false;
-  allowance_spend(&marks, 1);
-  return true;
-}
-
 static bool must_be_exact(const Launch *launch) {
   const Kernel *kernel = launch->kernel;
   return kernel && (kernel->traced || kernel->launches <= RARE_LAUNCHES);
@@ -49,7 +43,7 @@ void progress_before_launch(Launch *launch, const Thread *thread) {
   atomic_store_explicit(&lane->last_kernel, launch->kernel, memory_order_relaxed);
   if (launch->overlaps_previous) { // a mark between the two would undo the overlap
     if (previous) previous->precedes_overlap = true;
-  } else if (must_be_exact(launch) || (ends_a_run && can_afford_mark())) {
+  } else if (must_be_exact(launch) || (ends_a_run && allowance_take(&marks))) {
     mark(context, lane, launch->stream);
   }
   launch->mark_before = lane->marked;
@@ -61,11 +55,15 @@ void progress_after_launch(Launch *launch) {
   launch->number_in_lane = ++lane->issued;
   if (launch->kernel && launch->kernel->precedes_overlap) return;
   if (must_be_exact(launch) || launch->number_in_lane - lane->marked >= MARK_EVERY ||
-      (lane->repeats < MARKED_REPEATS && can_afford_mark()))
+      (lane->repeats < MARKED_REPEATS && allowance_take(&marks)))
     mark(launch->context, lane, launch->stream);
 }
 
 static bool reached(uint32_t done, uint32_t number) { return (int32_t)(done - number) >= 0; }
+
+bool progress_was_waited_for(const Lane *lane, uint32_t number) {
+  return reached(lane->waited, number);
+}
 
 Progress progress_of(const Launch *launch) {
   const Lane *lane = launch->lane;

@@ -9,6 +9,7 @@ typedef enum Progress { PROGRESS_COMPLETED, PROGRESS_CANDIDATE, PROGRESS_QUEUED 
 void progress_before_launch(Launch *launch, const Thread *thread);
 void progress_after_launch(Launch *launch);
 Progress progress_of(const Launch *launch);
+bool progress_was_waited_for(const Lane *lane, uint32_t number);
 
 // What a wait covers is fixed before it starts, since other threads launch meanwhile.
 typedef struct Wait {

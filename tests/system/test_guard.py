@@ -1,9 +1,10 @@
 """--guard finds stray writes, and the program does not notice it."""
 
 import pytest
-from harness import PROGRAMS, build_cuda, cuwhy, marked_line, needs_gpu, said, with_driver
+from harness import PROGRAMS, build, build_cuda, cuwhy, marked_line, needs_gpu, said, with_driver
 
 SOURCE = PROGRAMS / "guarded.cu"
+BLAMED = PROGRAMS / "blamed.cu"
 SIZES = [1001, 4 << 20]
 
 
@@ -41,3 +42,56 @@ def test_alignment_extent_and_oversized_copies_stay_as_they_were(size):
 def test_another_process_sees_the_same_bytes(size):
     run = guarded("share", size)
     assert (run.stdout, run.findings) == ("42 0\n", [])
+
+
+def blamed(scene, *options, ptx=False):
+    """The one finding's text, and the marks of the launches that it names."""
+    code = "-arch=sm_90" if ptx else "-gencode=arch=compute_90,code=sm_90"
+    run = cuwhy("--guard", *options, build(BLAMED, "-g", code), scene)
+    [finding] = run.findings
+    assert (run.status, finding["check"]) == (0, "overflow")
+    marks = ["guilty", "routine", "newcomer", "graph"]
+    text = said(finding)
+    return text, {mark for mark in marks if f"blamed.cu:{marked_line(BLAMED, mark)} " in text}
+
+
+@needs_gpu
+def test_a_long_loop_without_ptx_names_a_few_launches():
+    text, named = blamed("loop")
+    assert "guilty" in named
+    assert text.count("<<<") == len(named)
+    assert named == {"guilty"} or "--sync" in text
+
+
+@needs_gpu
+@pytest.mark.parametrize("options", [["--sync"], ["--trace", "store*"]])
+def test_the_advised_options_name_one_launch_of_the_loop(options):
+    assert blamed("loop", *options)[1] == {"guilty"}
+
+
+@needs_gpu
+@pytest.mark.parametrize("scene", ["loop", "many"])
+def test_a_kernel_with_ptx_is_always_named_alone(scene):
+    text, named = blamed(scene, ptx=True)
+    assert text.startswith("Kernel store")
+    assert named <= {"guilty"}
+
+
+@needs_gpu
+def test_a_new_kernel_is_not_blamed_for_the_loop_before_it():
+    assert blamed("loop-then-newcomer")[1] - {"routine"} == {"guilty"}
+
+
+@needs_gpu
+def test_the_loop_is_not_blamed_for_a_new_kernel():
+    assert blamed("newcomer")[1] == {"newcomer"}
+
+
+@needs_gpu
+def test_the_launch_after_a_graph_is_not_blamed_for_it():
+    assert blamed("graph", ptx=True)[1] == {"graph"}
+
+
+@needs_gpu
+def test_the_first_of_two_overlapping_kernels_is_named_too():
+    assert "guilty" in blamed("overlap", ptx=True)[1]

@@ -1,0 +1,42 @@
+#include "guard/damage.h"
+
+#include "base/numbers.h"
+#include "guard/zones.h"
+#include "track/freed.h"
+
+static bool owns(const Allocation *allocation, uint64_t zone) {
+  return allocation->start == zone + ZONE_BYTES || allocation_end(allocation) == zone;
+}
+
+// False when the zone's damage is known already, or its buffer is forgotten.
+static bool claim(uint64_t zone, Allocation *owner) {
+  const uint64_t inside[] = {zone - 1, zone + ZONE_BYTES};
+  FreedAllocation freed;
+  for (size_t i = 0; i < COUNT_OF(inside); i++) {
+    lock_read(&allocations_lock);
+    const Allocation *live = allocations_near_locked(inside[i]).at;
+    bool found = live && live->zones && owns(live, zone),
+         is_new = found && !atomic_exchange(&live->zones->damaged, true);
+    unlock_read(&allocations_lock);
+    if (found) return is_new && allocation_find(inside[i], owner);
+  }
+  for (size_t i = 0; i < COUNT_OF(inside); i++)
+    if (freed_find(inside[i], UINT64_MAX, &freed) && owns(&freed.allocation, zone)) {
+      *owner = freed.allocation;
+      return true;
+    }
+  return false;
+}
+
+static __attribute__((noinline)) void report(const Damage *damage) {
+  Allocation owner;
+  Writers writers;
+  if (!claim(damage->zone, &owner)) return;
+  blame_find(damage->tag, owner.start, &writers);
+  int64_t base = (int64_t)(damage->zone - owner.start);
+  report_stray_write(&writers, &owner, base + damage->first, base + damage->last);
+}
+
+void damage_collect(void) {
+  for (Damage damage; sentry_take_damage(&damage);) report(&damage);
+}

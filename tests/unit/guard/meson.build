@@ -1,0 +1,1 @@
+unit_tests += {'blame': {'sources': files('test_blame.c'), 'dependencies': guard_dep}}
