@@ -1,7 +1,9 @@
 #include "base/host_memory.h"
 
+#include "base/proc_self.h"
+#include "base/span.h"
+
 #include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -21,27 +23,20 @@ static HostKind kind_of_mapping(const char *rest) {
   return strchr(rest, '/') ? HOST_FILE : HOST_HEAP;
 }
 
-static void read_map(HostMap *map) {
-  map->read = true;
-  FILE *maps = fopen("/proc/self/maps", "re");
-  if (!maps) return;
-  char *line = NULL;
-  size_t line_size = 0, capacity = 0;
-  while (getline(&line, &line_size, maps) > 0) {
-    if (map->count == capacity) {
-      HostRange *ranges = realloc(map->ranges, (capacity = 2 * capacity + 256) * sizeof *ranges);
-      if (!ranges) {
-        map->count = 0; // half a map would call the rest unmapped
-        break;
-      }
-      map->ranges = ranges;
+static bool add_range(const Mapping *mapping, void *data) {
+  HostMap *map = data;
+  if (map->count == map->capacity) {
+    map->capacity = 2 * map->capacity + 256;
+    HostRange *ranges = realloc(map->ranges, map->capacity * sizeof *ranges);
+    if (!ranges) {
+      map->count = 0; // half a map would call the rest unmapped
+      return false;
     }
-    char *rest;
-    uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
-    map->ranges[map->count++] = (HostRange){start, end, kind_of_mapping(rest + 1)};
+    map->ranges = ranges;
   }
-  free(line);
-  fclose(maps);
+  map->ranges[map->count++] =
+      (HostRange){mapping->start, mapping->end, kind_of_mapping(mapping->rest)};
+  return true;
 }
 
 static int compare_to_range(const void *key, const void *element) {
@@ -55,7 +50,8 @@ static const HostRange *range_of(const HostMap *map, uint64_t address) {
 }
 
 HostKind host_map_kind(HostMap *map, uint64_t address) {
-  if (!map->read) read_map(map);
+  if (!map->read) proc_each_mapping(add_range, map);
+  map->read = true;
   if (!map->count) return HOST_UNKNOWN;
   const HostRange *range = range_of(map, address);
   if (!range) return HOST_UNMAPPED;
@@ -113,6 +109,5 @@ bool host_module_of(uintptr_t address, LoadedModule *module) {
 }
 
 bool module_is(const char *path, const char *prefix) {
-  const char *slash = strrchr(path, '/');
-  return !strncmp(slash ? slash + 1 : path, prefix, strlen(prefix));
+  return !strncmp(file_name_of(path), prefix, strlen(prefix));
 }

@@ -19,7 +19,7 @@ typedef enum HostKind {
 // A snapshot of the memory map, read at the first question. A zeroed one is ready for use.
 typedef struct HostMap {
   struct HostRange *ranges;
-  size_t count;
+  size_t count, capacity;
   bool read;
 } HostMap;
 

@@ -10,6 +10,7 @@ base_sources = files(
   'options_words.c',
   'place.c',
   'pointer_search.c',
+  'proc_self.c',
   'shared_lock.c',
   'span.c',
   'stack.c',

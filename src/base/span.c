@@ -49,3 +49,8 @@ bool span_number(Span span, uint32_t most, uint32_t *number) {
   if (span.length) *number = (uint32_t)value;
   return span.length > 0;
 }
+
+const char *file_name_of(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}

@@ -23,3 +23,6 @@ bool span_is(Span span, const char *word);
 bool span_skip(Span *span, const char *prefix);
 // Decimal digits only, up to `most`.
 bool span_number(Span span, uint32_t most, uint32_t *number);
+
+// What follows the last slash.
+const char *file_name_of(const char *path);

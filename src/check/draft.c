@@ -3,6 +3,7 @@
 #include "base/handle_map.h"
 #include "base/numbers.h"
 #include "base/options.h"
+#include "base/span.h"
 #include "track/coverage.h"
 
 #include <stdio.h>
@@ -58,11 +59,6 @@ const char *draft_call(Draft *draft, const CallSite *site) {
   return call ? call : site->api ? site->api : "a call";
 }
 
-static const char *file_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
 static void add_ordinal(Text *text, const CallSite *site) {
   static const char *const nouns[FAMILY_COUNT] = {"call",   "allocation", "free", "copy",
                                                   "memset", "launch",     "wait"};
@@ -78,7 +74,7 @@ const char *draft_where(Draft *draft, const CallSite *site, const char *role) {
   if (role && draft->finding) finding_relate(draft->finding, role, place);
   Text text = {0};
   if (place->file && place->line) {
-    text_add(&text, "at %s:%u", file_name(place->file), place->line);
+    text_add(&text, "at %s:%u", file_name_of(place->file), place->line);
     if (place->function) text_add(&text, " in %s", place->function);
     return draft_keep(draft, &text);
   }
@@ -86,7 +82,7 @@ const char *draft_where(Draft *draft, const CallSite *site, const char *role) {
   if (place->function)
     text_add(&text, "in %s", place->function);
   else if (place->module)
-    text_add(&text, "in %s+0x%lx", file_name(place->module), place->offset);
+    text_add(&text, "in %s+0x%lx", file_name_of(place->module), place->offset);
   else
     text_add(&text, "at an unknown place");
   return draft_keep(draft, &text);
@@ -98,7 +94,7 @@ const char *draft_call_where(Draft *draft, const CallSite *site, const char *rol
 
 const char *draft_line(Draft *draft, const char *file, unsigned line, const char *role) {
   finding_relate(draft->finding, role, &(Place){.file = (char *)file, .line = line});
-  return draft_format(draft, "%s:%u", file_name(file), line);
+  return draft_format(draft, "%s:%u", file_name_of(file), line);
 }
 
 // One line is one place, whoever called it and however the compiler unrolled it.

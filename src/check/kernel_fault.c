@@ -1,12 +1,11 @@
 #include "check/kernel_fault.h"
 
 #include "base/numbers.h"
+#include "base/proc_self.h"
 #include "check/bad_pointer.h"
 #include "check/status.h"
 #include "track/graphs.h"
 #include "track/progress.h"
-
-#include <stdio.h>
 
 enum {
   LISTED_ARGUMENTS = 12,
@@ -60,21 +59,22 @@ void detail_suspects(Draft *draft, const Launch *launch, const Suspects *suspect
            suspects->list[i].strength == CLEARED ? " (unlikely)" : "");
 }
 
-static const char *own_command(Draft *draft) {
-  Text command = {0}, word = {0};
-  FILE *file = fopen("/proc/self/cmdline", "re");
-  for (int c; file && command.length < 1000 && (c = fgetc(file)) != EOF;) {
-    if (c) {
-      text_add(&word, c == '\'' ? "'\\''" : "%c", c);
-      continue;
-    }
-    const char *string = text_string(&word);
-    bool plain = *string && !strpbrk(string, " \t\n'\"\\$`&|;<>()*?[]{}#~!");
-    text_add(&command, plain ? " %s" : " '%s'", string);
-    text_clear(&word);
+static bool add_shell_word(const char *word, void *command) {
+  enum { LONGEST_COMMAND = 1000 };
+  if (((Text *)command)->length + strlen(word) > LONGEST_COMMAND) {
+    text_add(command, " ...");
+    return false;
   }
-  if (file) fclose(file);
-  text_free(&word);
+  bool plain = *word && !strpbrk(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!");
+  text_add(command, plain ? " " : " '");
+  for (; *word; word++) text_add(command, *word == '\'' ? "'\\''" : "%c", *word);
+  if (!plain) text_add(command, "'");
+  return true;
+}
+
+static const char *own_command(Draft *draft) {
+  Text command = {0};
+  proc_each_command_word(add_shell_word, &command);
   return draft_keep(draft, &command);
 }
 

@@ -1,5 +1,6 @@
 #include "names/libraries.h"
 
+#include "base/span.h"
 #include "names/pattern.h"
 
 // clang-format off
@@ -45,7 +46,7 @@ static size_t stem_length(const char *name) {
 
 LibraryKind library_kind(const char *path) {
   if (!path) return LIBRARY_OTHER;
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *name = file_name_of(path);
   char stem[64] = {0};
   size_t length = stem_length(name);
   if (length >= sizeof stem || !strstr(name, ".so")) return LIBRARY_OTHER;

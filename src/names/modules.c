@@ -1,12 +1,11 @@
 #include "names/modules.h"
 
 #include "base/numbers.h"
+#include "base/proc_self.h"
 #include "names/names.h"
 #include "names/pattern.h"
 
 #include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct Search {
@@ -60,36 +59,10 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *argument) 
   return 1;
 }
 
-// The kernel writes a newline in a path as \012.
-static void set_unescaped(Text *path, const char *escaped) {
-  text_clear(path);
-  for (const char *at = escaped; *at && *at != '\n';) {
-    bool is_newline = starts_with(at, "\\012");
-    text_add_bytes(path, is_newline ? "\n" : at, 1);
-    at += is_newline ? strlen("\\012") : 1;
-  }
-}
-
 // The loader has no name for the program, and a relative one is wrong after a chdir.
-static void read_mapped_path(Text *path, uintptr_t address) {
-  FILE *maps = fopen("/proc/self/maps", "re");
-  if (!maps) return;
-  char *line = NULL;
-  size_t capacity = 0;
-  while (getline(&line, &capacity, maps) > 0) {
-    char *rest;
-    uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
-    if (address < start || address >= end) continue;
-    if (strchr(line, '/')) set_unescaped(path, strchr(line, '/'));
-    break;
-  }
-  free(line);
-  fclose(maps);
-}
-
 static void complete_paths(LoadedModule *module) {
   bool is_program = module->path.length == 0;
-  if (*text_string(&module->path) != '/') read_mapped_path(&module->path, module->start);
+  if (*text_string(&module->path) != '/') proc_mapped_path(module->start, &module->path);
   bool deleted = matches(module->path.bytes, "* (deleted)");
   if (deleted) {
     module->path.length -= strlen(" (deleted)");

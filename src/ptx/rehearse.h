@@ -74,7 +74,6 @@ typedef struct RehearsalResult {
 // Scratch memory, made once for a host thread so that a rehearsal allocates nothing.
 typedef struct Stage Stage;
 Stage *stage_new(void);
-void stage_free(Stage *stage);
 
 RehearsalResult rehearse(Stage *stage, const PtxKernel *kernel, const LaunchShape *shape,
                          const World *world, uint64_t most_steps);

@@ -2,10 +2,9 @@
 
 #include "base/options.h"
 #include "base/options_words.h"
+#include "base/proc_self.h"
 #include "report/json_writer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
 enum { MOST_COMMAND_WORDS = 256 };
@@ -25,17 +24,22 @@ static void begin_record(Text *json, const char *type, const Origin *origin) {
 
 static void end_record(Text *json) { text_add(json, "}\n"); }
 
+typedef struct Command {
+  Text *json;
+  unsigned words;
+} Command;
+
+static bool put_word(const char *word, void *data) {
+  Command *command = data;
+  if (!command->words++) put_open(command->json, "command", '[');
+  put_string(command->json, NULL, word);
+  return command->words < MOST_COMMAND_WORDS;
+}
+
 static void put_command(Text *json) {
-  FILE *file = fopen("/proc/self/cmdline", "re");
-  if (!file) return;
-  char *word = NULL;
-  size_t capacity = 0;
-  put_open(json, "command", '[');
-  for (int i = 0; i < MOST_COMMAND_WORDS && getdelim(&word, &capacity, '\0', file) > 0; i++)
-    put_string(json, NULL, word);
-  put_close(json, ']');
-  free(word);
-  fclose(file);
+  Command command = {json, 0};
+  proc_each_command_word(put_word, &command);
+  if (command.words) put_close(json, ']');
 }
 
 static void put_device(Text *json, const DeviceRecord *device) {

@@ -4,7 +4,6 @@
 enum { MOST_STEPS = 1 << 29 };
 
 Stage *stage_new(void) { return calloc(1, sizeof(Stage)); }
-void stage_free(Stage *stage) { free(stage); }
 
 // False when the launch has no threads.
 static bool measure_launch(Stage *stage) {
