@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { ARENA_WORDS = 1 << 20, INDEX_SLOTS = 1 << 16, MOST_PROBES = 64, GUESS_SLOTS = 1 << 13 };
+enum { ARENA_WORDS = 1 << 20, INDEX_SLOTS = 1 << 16, MOST_PROBES = 64 };
+enum { GUESS_BUCKETS = 1 << 10, GUESS_WAYS = 8 };
 
 typedef struct __attribute__((may_alias)) Record {
   uint64_t hash;
@@ -26,7 +27,8 @@ static atomic_bool full;
 
 // Programs loop, so the stacks that came before tell which comes next. Checking a guess is far
 // quicker than a walk, since no load depends on the one before. Each is a tag above a StackId.
-static _Atomic uint64_t guesses[GUESS_SLOTS];
+// One history can go on in several ways, so a bucket keeps the latest few.
+static _Alignas(64) _Atomic uint64_t guesses[GUESS_BUCKETS][GUESS_WAYS];
 static THREAD_LOCAL uint64_t history; // of this thread's last four stacks
 
 static Record *record_of(StackId id) { return (Record *)&arena[id]; }
@@ -76,14 +78,27 @@ static bool adopt_places(Record *record, const Frames *frames) {
 }
 
 // The key holds `slot`, so every place that is read has been part of this stack before.
-READS_FOREIGN_FRAMES static StackId try_guess(uint64_t key, const uintptr_t *slot) {
-  uint64_t guess = guesses[key % GUESS_SLOTS];
-  if ((guess ^ key) >> 32) return 0;
-  Record *record = record_of((StackId)guess);
+READS_FOREIGN_FRAMES static bool is_on_stack(Record *record, const uintptr_t *slot) {
   const uint16_t *places = places_of(record);
   for (size_t i = 0; i < record->count; i++)
-    if (slot[places[i]] != record->addresses[i]) return 0;
-  return (StackId)guess;
+    if (slot[places[i]] != record->addresses[i]) return false;
+  return true;
+}
+
+static StackId try_guesses(uint64_t key, const uintptr_t *slot) {
+  for (size_t way = 0; way < GUESS_WAYS; way++) {
+    uint64_t guess = guesses[key % GUESS_BUCKETS][way];
+    if (!((guess ^ key) >> 32) && is_on_stack(record_of((StackId)guess), slot))
+      return (StackId)guess;
+  }
+  return 0;
+}
+
+static void add_guess(uint64_t key, StackId id) {
+  _Atomic uint64_t *bucket = guesses[key % GUESS_BUCKETS];
+  for (size_t way = GUESS_WAYS - 1; way; way--)
+    atomic_store_explicit(&bucket[way], bucket[way - 1], memory_order_release);
+  bucket[0] = key >> 32 << 32 | id;
 }
 
 static __attribute__((noinline)) StackId walk(uintptr_t first, const uintptr_t *slot,
@@ -91,7 +106,7 @@ static __attribute__((noinline)) StackId walk(uintptr_t first, const uintptr_t *
   Frames frames;
   unwind_quickly(first, slot, &frames);
   StackId id = intern(&frames);
-  if (id && adopt_places(record_of(id), &frames)) guesses[key % GUESS_SLOTS] = key >> 32 << 32 | id;
+  if (id && adopt_places(record_of(id), &frames)) add_guess(key, id);
   return id;
 }
 
@@ -101,7 +116,7 @@ __attribute__((noinline)) StackId stack_capture(void) {
   slot = (const uintptr_t *)__builtin_frame_address(0) + 1;
 #endif
   uint64_t key = hash_mix(hash_mix(0, history), (uintptr_t)slot);
-  StackId id = slot ? try_guess(key, slot) : 0;
+  StackId id = slot ? try_guesses(key, slot) : 0;
   if (!id) id = walk((uintptr_t)__builtin_return_address(0), slot, key);
   history = history << 16 | (uint16_t)id;
   return id;

@@ -14,6 +14,10 @@ static size_t live_count;
 static _Atomic uint64_t generation = 1, last_free;
 static THREAD_LOCAL Nearby passed; // the tree's comparison leaves the neighbours here
 
+// A framework's tensors lie in a few large blocks, which are found here without walking the tree.
+enum { SHORTCUT_BITS = 21, SHORTCUTS = 512 };
+static Allocation *_Atomic shortcuts[SHORTCUTS];
+
 uint64_t generation_now(void) { return generation; }
 uint64_t generation_advance(void) { return ++generation; }
 uint64_t allocations_last_free(void) { return last_free; }
@@ -30,13 +34,26 @@ static int compare(const void *key, const void *element) {
   return -1;
 }
 
+static bool deserves_shortcut(const Allocation *record) { return record->size >> SHORTCUT_BITS; }
+
 Nearby allocations_near_locked(uint64_t address) {
+  Allocation *_Atomic *shortcut = &shortcuts[(address >> SHORTCUT_BITS) % SHORTCUTS];
+  Allocation *known = atomic_load_explicit(shortcut, memory_order_relaxed);
+  if (known && allocation_holds(known, address)) return (Nearby){.at = known};
   Allocation wanted;
   wanted.start = min_u64(address, UINT64_MAX - 1);
   wanted.size = 1;
   passed = (Nearby){0};
   Allocation **node = tfind(&wanted, &tree, compare);
-  return node ? (Nearby){.at = *node} : passed;
+  if (!node) return passed;
+  if (deserves_shortcut(*node)) atomic_store_explicit(shortcut, *node, memory_order_relaxed);
+  return (Nearby){.at = *node};
+}
+
+static void drop_shortcuts(const Allocation *record) {
+  uint64_t first = record->start >> SHORTCUT_BITS;
+  for (uint64_t i = 0; i < min_u64((record->size >> SHORTCUT_BITS) + 2, SHORTCUTS); i++)
+    atomic_store_explicit(&shortcuts[(first + i) % SHORTCUTS], NULL, memory_order_relaxed);
 }
 
 // Launches change the atomic members under the read lock, so a plain copy would race.
@@ -48,6 +65,7 @@ static Allocation snapshot(const Allocation *a) {
 }
 
 static void unlink_locked(Allocation *record) {
+  if (deserves_shortcut(record)) drop_shortcuts(record);
   tdelete(record, &tree, compare);
   live_count--;
 }
@@ -164,6 +182,7 @@ void allocations_end_context(const Context *context, const CallSite *site) {
 void allocations_reset_after_fork(void) {
   allocations_lock = (SharedLock)SHARED_LOCK_INIT;
   tree = NULL;
+  for (size_t i = 0; i < SHORTCUTS; i++) shortcuts[i] = NULL;
   live_count = 0;
   freed_reset_after_fork();
 }

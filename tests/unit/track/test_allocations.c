@@ -70,9 +70,28 @@ static void a_reset_frees_its_own_context_except_pools(void **state) {
   assert_true(allocation_find(at + 1024, &freed.allocation));
 }
 
+static void a_large_block_is_gone_from_every_address_once_freed(void **state) {
+  (void)state;
+  const uint64_t at = base + (1UL << 34) + 12345, sizes[] = {2 << 20, (5 << 20) - 1, 3UL << 30};
+  Allocation found;
+  for (const uint64_t *size = sizes; size < sizes + 3; size++) {
+    add(at, *size, NULL, MEMORY_DEVICE);
+    for (uint64_t back = 1; back <= *size; back += 1 << 20) {
+      assert_true(allocation_find(at + *size - back, &found));
+      assert_int_equal(found.size, *size);
+    }
+    assert_false(allocation_find(at + *size, &found));
+    release(at, "cudaFree");
+    for (uint64_t back = 1; back <= *size; back += 1 << 20)
+      assert_false(allocation_find(at + *size - back, &found));
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(finds_holders_and_neighbours),
-                                     cmocka_unit_test(a_reused_address_keeps_each_life),
-                                     cmocka_unit_test(a_reset_frees_its_own_context_except_pools)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(finds_holders_and_neighbours),
+      cmocka_unit_test(a_reused_address_keeps_each_life),
+      cmocka_unit_test(a_large_block_is_gone_from_every_address_once_freed),
+      cmocka_unit_test(a_reset_frees_its_own_context_except_pools)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
