@@ -12,8 +12,9 @@ static void before_export(Call *call) {
   *address = zones_driver_address(&allocation);
   static atomic_bool said;
   if (!atomic_exchange(&said, true))
-    report_verbose(
-        "guarded memory is exported: the process that opens it must run under --guard too.");
+    report_notice(
+        "guarded memory is shared by IPC. A process that opens it must run under --guard too, "
+        "or it gets a shifted address.");
 }
 
 const Role role_export = {.before = before_export};

@@ -42,6 +42,7 @@ def test_alignment_extent_and_oversized_copies_stay_as_they_were(size):
 def test_another_process_sees_the_same_bytes(size):
     run = guarded("share", size)
     assert (run.stdout, run.findings) == ("42 0\n", [])
+    assert run.stderr.count("must run under --guard too") == 1
 
 
 def blamed(scene, *options, ptx=False):
