@@ -10,7 +10,7 @@
 // share them.
 static Allowance library_checks = {.start = 4096, .most_saved = 64, .ns_a_unit = 500000};
 
-static atomic_bool launched_since_sweep, ever_put_off;
+static atomic_bool sweep_is_due, ever_put_off;
 
 static bool must_be_named(const Kernel *kernel) {
   return !kernel || kernel->traced || options.sync;
@@ -76,7 +76,7 @@ void patrol_before_launch(const Launch *launch) {
 }
 
 void patrol_after_launch(const Launch *launch) {
-  if (!launched_since_sweep) launched_since_sweep = true;
+  if (!sweep_is_due) sweep_is_due = true;
   cover(launch, false, send_or_put_off);
 }
 
@@ -88,8 +88,8 @@ static void begin_outside_launch(Round *round, Context *context, CUstream stream
 // With very many buffers, each wait goes on where the last one stopped.
 void patrol_before_wait(Context *context, CUstream stream, const CallSite *site) {
   static _Atomic uint64_t resume_at;
-  if (!context || !launched_since_sweep || driver_is_capturing(stream)) return;
-  launched_since_sweep = false;
+  if (!context || !sweep_is_due || driver_is_capturing(stream)) return;
+  sweep_is_due = false;
   Round round;
   begin_outside_launch(&round, context, stream);
   uint64_t from = resume_at;
@@ -99,6 +99,7 @@ void patrol_before_wait(Context *context, CUstream stream, const CallSite *site)
     if (!from) break;
   }
   resume_at = from;
+  if (round.left_unchecked) sweep_is_due = true;
 }
 
 void patrol_before_free(const Allocation *taken, CUstream stream, const CallSite *site) {

@@ -8,7 +8,7 @@ void round_begin(Round *round, Context *context, CUstream stream, const Lane *la
   round->context = context;
   round->stream = stream;
   round->lane = lane;
-  round->only_unchecked = false;
+  round->only_unchecked = round->left_unchecked = false;
   round->count = 0;
 }
 
@@ -78,6 +78,8 @@ void round_send(Round *round, const Launch *after) {
     sentry_check(sentry, round->stream,
                  blame_note_check(round->buffers, round->count, round->lane, after), round->zones,
                  2 * round->count);
+  for (size_t i = 0; i < round->count; i++)
+    round->left_unchecked |= round->held[i]->unchecked.count > 0;
   let_go(round);
 }
 

@@ -11,6 +11,7 @@ typedef struct Round {
   CUstream stream;
   const Lane *lane;
   bool only_unchecked; // leaves out the buffers that were checked after their last launch
+  bool left_unchecked; // a launch on another stream may run after a check that was sent
   size_t count;
   Zones *held[BUFFERS_A_ROUND];
   Watched buffers[BUFFERS_A_ROUND];

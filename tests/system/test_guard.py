@@ -96,3 +96,8 @@ def test_the_launch_after_a_graph_is_not_blamed_for_it():
 @needs_gpu
 def test_the_first_of_two_overlapping_kernels_is_named_too():
     assert "guilty" in blamed("overlap", ptx=True)[1]
+
+
+@needs_gpu
+def test_a_wait_for_another_stream_does_not_settle_the_last_launches():
+    assert "guilty" in blamed("two-streams")[1]
