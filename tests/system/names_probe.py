@@ -16,12 +16,13 @@ SOURCES = PROGRAMS / "names"
 HELPER = PREFIX / "lib/cuwhy/cuwhy-symbolize"
 
 needs_helper = pytest.mark.skipif(not HELPER.exists(), reason="built without libdw")
+BASE_SOURCES = ("install_tree.c", "place.c", "proc_self.c", "span.c", "text.c")
 
 
 @functools.cache
 def library(*flags):
     """The probe, rebuilt when any of its sources changes."""
-    base = [ROOT / "src/base" / name for name in ("install_tree.c", "place.c", "text.c")]
+    base = [ROOT / "src/base" / name for name in BASE_SOURCES]
     parts = sorted([*base, *(ROOT / "src/names").glob("*.[ch]")])
     digest = hashlib.sha256(b"".join(part.read_bytes() for part in parts)).hexdigest()
     options = ["-shared", "-fPIC", "-O2", "-g", "-D_GNU_SOURCE", f"-DSOURCES={digest}"]
