@@ -33,6 +33,15 @@ add_project_arguments('-D_GNU_SOURCE', '-DCUWHY_VERSION="@0@"'.format(meson.proj
                       '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', language: 'c')
 # GCC clears a struct with `rep stos`, whose start-up alone is a tenth of our time on a launch.
 add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
+# A hook reads its arguments through pointers of other types.
+add_project_arguments('-fno-strict-aliasing', language: 'c')
+# A launch crosses many small files, and inside a framework each costs a cache miss. Clang would
+# need a linker of its own for this.
+if (cc.get_id() == 'gcc' and get_option('optimization') != '0' and
+    cc.links('int main(void) { return 0; }', args: '-flto=auto', name: 'link-time optimization'))
+  add_project_arguments('-flto=auto', language: 'c')
+  add_project_link_arguments('-flto=auto', '-fno-strict-aliasing', language: 'c')
+endif
 src_include = include_directories('src')
 libc_parts = [dependency('threads'), cc.find_library('dl', required: false)]
 
