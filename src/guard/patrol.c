@@ -5,6 +5,7 @@
 #include "guard/round.h"
 #include "track/effects.h"
 #include "track/graphs.h"
+#include "track/progress.h"
 
 // A check is a launch of its own. Libraries' kernels get one each while that is cheap, and then
 // share them.
@@ -47,10 +48,16 @@ static void cover_kernel(Round *round, const Launch *launch, Finish *finish) {
   finish(round, launch);
 }
 
+static bool has_a_kernel(const Graph *graph) {
+  for (size_t i = 0; i < graph->count; i++)
+    if (graph->nodes[i].kind == NODE_KERNEL) return true;
+  return false;
+}
+
 static void cover_graph(Round *round, const Launch *launch, Finish *finish) {
   Graph *graph = graph_acquire(launch->graph);
-  if (!graph) return;
-  for (size_t at = 0; (at = round_add_starts(round, graph->targets, graph->target_count, at));)
+  size_t count = graph && has_a_kernel(graph) ? graph->target_count : 0;
+  for (size_t at = 0; count && (at = round_add_starts(round, graph->targets, count, at));)
     finish(round, launch);
   finish(round, launch);
   graph_release(graph);
@@ -80,18 +87,21 @@ void patrol_after_launch(const Launch *launch) {
   cover(launch, false, send_or_put_off);
 }
 
-static void begin_outside_launch(Round *round, Context *context, CUstream stream) {
-  round_begin(round, context, stream,
-              context && ever_put_off ? context_lane(context, stream, thread_self()) : NULL);
+// A stream that only copies must not come to wait for a multiprocessor: the kernel that holds them
+// all may be waiting for that copy. `stream` is NULL when the call waits for the whole context.
+static bool begin_outside_launch(Round *round, Context *context, CUstream stream) {
+  CUstream used = stream ? stream : CU_STREAM_LEGACY;
+  if (!context || driver_is_capturing(used)) return false;
+  round_begin(round, context, used, context_lane(context, used, thread_self()));
+  return !stream || !progress_only_others_are_busy(context, round->lane);
 }
 
 // With very many buffers, each wait goes on where the last one stopped.
 void patrol_before_wait(Context *context, CUstream stream, const CallSite *site) {
   static _Atomic uint64_t resume_at;
-  if (!context || !sweep_is_due || driver_is_capturing(stream)) return;
-  sweep_is_due = false;
   Round round;
-  begin_outside_launch(&round, context, stream);
+  if (!sweep_is_due || !begin_outside_launch(&round, context, stream)) return;
+  sweep_is_due = false;
   uint64_t from = resume_at;
   for (int i = 0; i < MOST_SWEPT / BUFFERS_A_ROUND; i++) {
     from = round_add_in_order(&round, 0, from);
@@ -105,9 +115,9 @@ void patrol_before_wait(Context *context, CUstream stream, const CallSite *site)
 void patrol_before_free(const Allocation *taken, CUstream stream, const CallSite *site) {
   while (taken->zones->checks) sched_yield();
   // A plain free waits for the device, and so for this check; that of a pooled buffer does not.
-  if (!stream && taken->zones->stream) return;
   Round round;
-  begin_outside_launch(&round, context_current(), stream ? stream : CU_STREAM_LEGACY);
-  if (!driver_is_capturing(round.stream)) round_add(&round, taken, true);
+  if ((!stream && taken->zones->stream) || !begin_outside_launch(&round, context_current(), stream))
+    return;
+  round_add(&round, taken, true);
   round_send(&round, &(Launch){.site = *site});
 }

@@ -8,7 +8,7 @@
 void patrol_before_launch(const Launch *launch);
 // Checks the buffers that the kernel or graph can write, right behind it on its stream.
 void patrol_after_launch(const Launch *launch);
-// Checks the other buffers, so that the wait covers the check too.
+// Checks the other buffers, so that the wait covers the check too. `stream` is NULL for the whole context.
 void patrol_before_wait(Context *context, CUstream stream, const CallSite *site);
 // For an allocation that has been taken out of the map. `stream` is NULL unless the free has one.
 void patrol_before_free(const Allocation *taken, CUstream stream, const CallSite *site);

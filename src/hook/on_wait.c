@@ -10,7 +10,7 @@ static void before_wait(Call *call) {
   Context *current = context_current(),
           *context = names_context ? context_find(ARGUMENT(call, 0, CUcontext)) : current;
   if (options.guard && !call->cause && context == current)
-    patrol_before_wait(context, call->stream ? call->stream : CU_STREAM_LEGACY, &call->site);
+    patrol_before_wait(context, call->stream, &call->site);
   progress_before_wait(&call->wait, context, call->stream, call->thread);
 }
 

@@ -65,15 +65,29 @@ bool progress_was_waited_for(const Lane *lane, uint32_t number) {
   return reached(lane->waited, number);
 }
 
+static uint32_t last_known_done(const Context *context, const Lane *lane) {
+  volatile uint32_t *slots = context->marks;
+  uint32_t waited = lane->waited, arrived = slots ? slots[lane - context->lanes] : waited;
+  return reached(arrived, waited) ? arrived : waited;
+}
+
 Progress progress_of(const Launch *launch) {
-  const Lane *lane = launch->lane;
   if (launch->context->ended) return PROGRESS_COMPLETED;
-  if (!lane) return PROGRESS_CANDIDATE;
-  volatile uint32_t *slots = launch->context->marks;
-  uint32_t done = lane->waited, arrived = slots ? slots[lane - launch->context->lanes] : done;
-  if (reached(arrived, done)) done = arrived;
+  if (!launch->lane) return PROGRESS_CANDIDATE;
+  uint32_t done = last_known_done(launch->context, launch->lane);
   if (reached(done, launch->number_in_lane)) return PROGRESS_COMPLETED;
   return reached(done, launch->mark_before) ? PROGRESS_CANDIDATE : PROGRESS_QUEUED;
+}
+
+static bool may_be_busy(const Context *context, const Lane *lane) {
+  return !reached(last_known_done(context, lane), lane->issued);
+}
+
+bool progress_only_others_are_busy(const Context *context, const Lane *lane) {
+  if (lane && may_be_busy(context, lane)) return false;
+  for (unsigned i = 0, count = context->lane_count; i < count; i++)
+    if (may_be_busy(context, &context->lanes[i])) return true;
+  return false;
 }
 
 void progress_before_wait(Wait *wait, Context *context, CUstream stream, const Thread *thread) {

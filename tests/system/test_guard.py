@@ -45,6 +45,12 @@ def test_another_process_sees_the_same_bytes(size):
     assert run.stderr.count("must run under --guard too") == 1
 
 
+@needs_gpu
+def test_copies_go_on_while_a_kernel_fills_the_gpu():
+    run = guarded("crowd", 0)
+    assert (run.stdout, run.findings) == ("gave up: 0\n", [])
+
+
 def blamed(scene, *options, ptx=False):
     """The one finding's text, and the marks of the launches that it names."""
     code = "-arch=sm_90" if ptx else "-gencode=arch=compute_90,code=sm_90"

@@ -10,6 +10,11 @@ __global__ void choose(long *index, long value) { *index = value; }
 __global__ void store(char *buffer, const long *index) { buffer[*index] = 1; }
 __global__ void store_via(char **table, const long *index) { table[0][*index] = 1; }
 
+__global__ void await(volatile int *flag, int *gave_up) {
+  for (long start = clock64(); !*flag && !*gave_up;)
+    if (clock64() - start > 2000000000) *gave_up = 1;
+}
+
 static void stray(const std::string &scene, long at, size_t size) {
   long *index;
   char *buffer, **table;
@@ -68,11 +73,37 @@ static void share(size_t size) {
   cudaFree(buffer);
 }
 
+// A kernel that fills the GPU waits for a copy, which comes after other copies have been waited for.
+static void crowd() {
+  int *words, *pinned, *pooled, blocks = 0, threads = 0;
+  cudaStream_t computing, copying;
+  cudaStreamCreateWithFlags(&computing, cudaStreamNonBlocking);
+  cudaStreamCreateWithFlags(&copying, cudaStreamNonBlocking);
+  cudaMalloc(&words, 2 * sizeof *words);
+  cudaMallocAsync(&pooled, sizeof *pooled, copying);
+  cudaMallocHost(&pinned, sizeof *pinned);
+  cudaMemset(words, 0, 2 * sizeof *words);
+  cudaDeviceSynchronize();
+  cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, await);
+  await<<<blocks, threads, 0, computing>>>(words, words + 1);
+  usleep(10000);
+  cudaMemcpy(pinned, words, sizeof *pinned, cudaMemcpyDeviceToHost);
+  cudaFreeAsync(pooled, copying);
+  cudaStreamSynchronize(copying);
+  *pinned = 1;
+  cudaMemcpyAsync(words, pinned, sizeof *pinned, cudaMemcpyHostToDevice, copying);
+  cudaDeviceSynchronize();
+  cudaMemcpy(pinned, words + 1, sizeof *pinned, cudaMemcpyDeviceToHost);
+  printf("gave up: %d\n", *pinned);
+}
+
 int main(int, char **argv) {
   std::string scene = argv[1];
   size_t size = atol(argv[2]);
   if (scene == "observe")
     observe(size);
+  else if (scene == "crowd")
+    crowd();
   else if (scene == "share")
     share(size);
   else
