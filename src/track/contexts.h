@@ -27,7 +27,7 @@ typedef struct Context {
   bool pageable_access, concurrent_managed_access;
   atomic_bool ended, faulted;
   atomic_int marks_state;
-  volatile uint32_t *_Atomic marks; // one a lane, written by the GPU
+  _Atomic uint32_t *_Atomic marks; // one a lane, written by the GPU
   CUdeviceptr marks_on_device;
   struct Sentry *_Atomic sentry; // the guard's
 } Context;

@@ -66,7 +66,7 @@ bool progress_was_waited_for(const Lane *lane, uint32_t number) {
 }
 
 static uint32_t last_known_done(const Context *context, const Lane *lane) {
-  volatile uint32_t *slots = context->marks;
+  _Atomic uint32_t *slots = context->marks;
   uint32_t waited = lane->waited, arrived = slots ? slots[lane - context->lanes] : waited;
   return reached(arrived, waited) ? arrived : waited;
 }
