@@ -65,7 +65,7 @@ const char *status_advice(int status) {
   case 218: return "The driver could not compile the PTX. ptxas shows the reason.";
   case 222:
     return "The PTX is newer than the driver. Update the driver, or compile for this GPU with "
-           "-arch=native.";
+           "-arch=sm_XX.";
   case 400:
     return "A handle is stale, belongs to another device, or is an event that was not recorded or "
            "has timing disabled.";

@@ -87,7 +87,7 @@ static void check_kernels(Image file, unsigned sm) {
   if (contents.lacks_image)
     advise_target("Some kernels have no image for this GPU.", sm);
   else if (!contents.any_ptx)
-    advise_target("Without PTX, kernels are not rehearsed.", sm);
+    advise_target("Without PTX, which -arch=native leaves out, kernels are not rehearsed.", sm);
   else if (sm && !contents.has_target[ENTRY_PTX][contents.running_sm % MOST_SM])
     advise_target("Only PTX of the target that runs can prove a mistake.", sm);
   if (!contents.any_ptx) return;
