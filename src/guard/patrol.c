@@ -13,18 +13,16 @@ static Allowance library_checks = {.start = 4096, .most_saved = 64, .ns_a_unit =
 
 static atomic_bool sweep_is_due, ever_put_off;
 
-static bool must_be_named(const Kernel *kernel) {
-  return !kernel || kernel->traced || options.sync;
-}
+static bool must_be_named(const Kernel *kernel) { return kernel->traced || options.sync; }
 
 static bool may_share_a_check(const Launch *launch) {
-  return !must_be_named(launch->kernel) && launch->lane &&
+  return launch->kernel && launch->lane && !must_be_named(launch->kernel) &&
          kernel_is_opaque_routine(launch->kernel, launch->context);
 }
 
 static bool should_put_off(const Round *round, const Launch *launch) {
-  // A check between two kernels would undo their overlap.
-  if (!must_be_named(launch->kernel) && launch->kernel->precedes_overlap) return true;
+  if (!launch->kernel || must_be_named(launch->kernel)) return false;
+  if (launch->kernel->precedes_overlap) return true; // a check would undo the overlap
   return may_share_a_check(launch) && blame_has_room(round->buffers, round->count) &&
          !allowance_take(&library_checks);
 }
