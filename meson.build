@@ -39,7 +39,8 @@ add_project_arguments('-fno-strict-aliasing', language: 'c')
 # need a linker of its own for this.
 if (cc.get_id() == 'gcc' and get_option('optimization') != '0' and
     cc.links('int main(void) { return 0; }', args: '-flto=auto', name: 'link-time optimization'))
-  add_project_arguments('-flto=auto', language: 'c')
+  # An `ar` without GCC's plugin, such as conda's, can index only fat objects.
+  add_project_arguments('-flto=auto', '-ffat-lto-objects', language: 'c')
   add_project_link_arguments('-flto=auto', '-fno-strict-aliasing', language: 'c')
 endif
 src_include = include_directories('src')
