@@ -1,6 +1,7 @@
-"""The PyTorch workloads. For each line "VERB NAME COUNT", print the median time of so many steps.
+"""The PyTorch workloads. For each line "VERB NAME COUNT", print the mean time of so many steps.
 
-The verb is `time`, or `warm` for steps that other processes take at the same time.
+The verb is `time`, or `warm` for steps that other processes take at the same time. One step that is
+not timed comes first, since another process has had the caches.
 """
 
 import functools
@@ -128,12 +129,12 @@ def main() -> None:
         if verb == "warm":
             use_cores(cores)
         step = prepared(name)
+        step()
         times = [microseconds(step) for _ in range(int(count))]
-        if (
-            verb == "warm"
-        ):  # cores differ by more than cuwhy costs, so all are timed on the same two
+        if verb == "warm":
+            # Cores differ by more than cuwhy costs, so all are timed on the same two.
             use_cores(cores[-2:])
-        print("took", statistics.median(times), flush=True)
+        print("took", statistics.mean(times), flush=True)
 
 
 if __name__ == "__main__":

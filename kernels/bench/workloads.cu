@@ -1,5 +1,6 @@
-// The benchmark's workloads. `workloads SCALE NAME...` prints "NAME MICROSECONDS" for each: the time
-// of one operation. SCALE divides the counts, for tools that are very slow.
+// The benchmark's workloads. `workloads SCALE NAME...` prints "NAME MICROSECONDS" for each turn of each:
+// the time of one operation. After each line it waits for one on stdin, so that processes can take
+// turns. SCALE divides the counts, for tools that are very slow.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -11,7 +12,10 @@
 #include <thread>
 #include <vector>
 
+enum { TURNS = 21 };
+
 static int scale = 1;
+static const char *workload;
 
 __global__ void tiny(float *out, const float *in, int n) {
   if (threadIdx.x < n) out[threadIdx.x] = in[threadIdx.x] + 1;
@@ -39,50 +43,53 @@ static double microseconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
-// The median of five batches, after one operation to warm up.
-template <class Operation> static double timed(int count, Operation operation) {
-  int batch = std::max(count / scale / 5, 1), done = 0;
-  std::vector<double> times;
-  operation(done++);
-  for (int round = 0; round < 5; round++) {
+static void report_and_wait(const char *name, double value) {
+  printf("%s %.4f\n", name, value);
+  fflush(stdout);
+  getchar();
+}
+
+// Each turn starts with an operation that is not timed, since another process has had the GPU.
+template <class Operation> static void timed(int count, Operation operation, int parts = 1) {
+  int batch = std::max(count / scale / TURNS, 1), done = 0;
+  for (int turn = 0; turn < TURNS; turn++) {
+    operation(done++);
     check(cudaDeviceSynchronize());
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < batch; i++) operation(done++);
     check(cudaDeviceSynchronize());
-    times.push_back(microseconds_since(start) / batch);
+    report_and_wait(workload, microseconds_since(start) / batch / parts);
   }
-  std::sort(times.begin(), times.end());
-  return times[2];
 }
 
-static double launches(bool varied, int count = 100000) {
+static void launches(bool varied, int count = 100000) {
   float *in = zeros(32), *out = zeros(32);
-  return timed(count, [&](int i) { tiny<<<1, 32>>>(out, in, varied ? 32 + i : 32); });
+  timed(count, [&](int i) { tiny<<<1, 32>>>(out, in, varied ? 32 + i : 32); });
 }
 
-static double stencil_steps() {
+static void stencil_steps() {
   const int n = 64 << 20;
   float *grids[] = {zeros(n), zeros(n)};
-  return timed(250, [&](int i) { stencil<<<n / 256, 256>>>(grids[i % 2], grids[1 - i % 2], n); });
+  timed(250, [&](int i) { stencil<<<n / 256, 256>>>(grids[i % 2], grids[1 - i % 2], n); });
 }
 
-static double uploads(size_t bytes, int count, bool pinned) {
+static void uploads(size_t bytes, int count, bool pinned) {
   float *to = zeros(bytes / 4), *from = (float *)malloc(bytes);
   if (pinned) check(cudaMallocHost(&from, bytes));
   for (size_t i = 0; i < bytes / 4; i++) from[i] = 0.5f * i;
-  return timed(count, [&](int) { check(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice)); });
+  timed(count, [&](int) { check(cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice)); });
 }
 
-static double allocations() {
+static void allocations() {
   zeros(1); // keeps the driver's block alive
-  return timed(50000, [](int) {
+  timed(50000, [](int) {
     void *buffer;
     check(cudaMalloc(&buffer, 4096));
     check(cudaFree(buffer));
   });
 }
 
-static double replays() {
+static void replays() {
   float *in = zeros(32), *out = zeros(32);
   cudaStream_t stream;
   cudaGraph_t graph;
@@ -92,34 +99,34 @@ static double replays() {
   for (int i = 0; i < 20; i++) tiny<<<1, 32, 0, stream>>>(out, in, 32);
   check(cudaStreamEndCapture(stream, &graph));
   check(cudaGraphInstantiate(&exec, graph, 0));
-  return timed(10000, [&](int) { check(cudaGraphLaunch(exec, stream)); });
+  timed(10000, [&](int) { check(cudaGraphLaunch(exec, stream)); });
 }
 
-static double threads() {
+static void threads() {
   const int count = 8, each = std::max(2000 / scale, 10);
   float *in = zeros(32), *outs[count];
   cudaStream_t streams[count];
   for (int t = 0; t < count; t++) outs[t] = zeros(32), check(cudaStreamCreate(&streams[t]));
-  double all = timed(5, [&](int) {
+  auto launch_on_all = [&](int) {
     std::vector<std::thread> workers;
     for (int t = 0; t < count; t++)
       workers.emplace_back([&, t] {
         for (int i = 0; i < each; i++) tiny<<<1, 32, 0, streams[t]>>>(outs[t], in, 32);
       });
     for (std::thread &worker : workers) worker.join();
-  });
-  return all / (count * each);
+  };
+  timed(TURNS, launch_on_all, count * each);
 }
 
 // An upload on one stream and a launch on another, each of which waits for the other's event.
-static double pipeline() {
+static void pipeline() {
   float *staging, *in = zeros(1024), *out = zeros(32);
   cudaStream_t streams[2];
   cudaEvent_t done;
   check(cudaMallocHost(&staging, 4096));
   check(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
   for (cudaStream_t &stream : streams) check(cudaStreamCreate(&stream));
-  return timed(20000, [&](int i) {
+  timed(20000, [&](int i) {
     cudaStream_t stream = streams[i % 2];
     check(cudaStreamWaitEvent(stream, done));
     if (i % 2) tiny<<<1, 32, 0, stream>>>(out, in, 32);
@@ -129,28 +136,28 @@ static double pipeline() {
 }
 
 // Launches that each use other buffers, among `live` allocations.
-static double among(int live) {
+static void among(int live) {
   std::vector<float *> buffers(live);
   for (float *&buffer : buffers) check(cudaMalloc(&buffer, 128));
   for (float *buffer : buffers) tiny<<<1, 32>>>(buffer, buffer, 32);
-  return timed(100000, [&](int i) {
+  timed(100000, [&](int i) {
     float *buffer = buffers[i * 7919L % live];
     tiny<<<1, 32>>>(buffer, buffer, 32);
   });
 }
 
 // A kernel's first launch, once another has started the context.
-static double first_launch() {
+static void first_launch() {
   float *in = zeros(1 << 20), *out = zeros(1 << 20);
   tiny<<<1, 32>>>(out, in, 32);
   check(cudaDeviceSynchronize());
   auto start = std::chrono::steady_clock::now();
   stencil<<<4096, 256>>>(out, in, 1 << 20);
   check(cudaDeviceSynchronize());
-  return microseconds_since(start);
+  report_and_wait(workload, microseconds_since(start));
 }
 
-static double run(const std::string &name) {
+static void run(const std::string &name) {
   if (name == "first-launch") return first_launch();
   if (name == "launch") return launches(false);
   if (name == "launch-varied") return launches(true);
@@ -181,6 +188,7 @@ static long peak_kilobytes() {
 int main(int argc, char **argv) {
   check(cudaFree(nullptr));
   if (argc > 1) scale = std::max(atoi(argv[1]), 1);
+  report_and_wait("ready", 0);
   cpu_set_t all, one;
   sched_getaffinity(0, sizeof all, &all);
   CPU_ZERO(&one);
@@ -189,7 +197,8 @@ int main(int argc, char **argv) {
   for (int i = 2; i < argc; i++) {
     // Cores differ by more than cuwhy costs, so every run uses the same one.
     sched_setaffinity(0, sizeof all, strcmp(argv[i], "threads") ? &one : &all);
-    printf("%s %.4f\n", argv[i], run(argv[i]));
+    workload = argv[i];
+    run(workload);
   }
-  printf("peak-KB %ld\n", peak_kilobytes());
+  report_and_wait("peak-KB", peak_kilobytes());
 }
