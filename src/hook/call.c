@@ -4,6 +4,7 @@
 #include "base/inlining.h"
 #include "hook/cupti.h"
 #include "hook/roles.h"
+#include "hook/runtime_call.h"
 #include "hook/session.h"
 #include "hook/unknown_call.h"
 #include "track/memory/knowledge.h"
@@ -151,6 +152,7 @@ HOT_PATH bool call_begin(Call *call, size_t index, const Role *role, Route route
                          void **arguments) {
   if (in_driver) call_forget_if_abandoned((uintptr_t)(call + 1));
   if (inside_cuwhy) return false;
+  if (cupti_is_waiting && role->family != FAMILY_LAUNCH) cupti_start_if_needed();
   inside_cuwhy = true;
   call->saved_errno = errno;
   session_open();
@@ -181,7 +183,7 @@ HOT_PATH bool call_begin(Call *call, size_t index, const Role *role, Route route
     check_handles(call);
   }
   if (call->role->before) call->role->before(call);
-  call->thread->driver_message[0] = '\0';
+  thread_forget_driver_message();
   call->self = in_driver = call;
   errno = call->saved_errno;
   return true;

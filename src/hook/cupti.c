@@ -1,15 +1,18 @@
 #include "hook/cupti.h"
 
 #include "base/cupti_path.h"
+#include "base/inlining.h"
 #include "base/libc_dlsym.h"
 #include "base/numbers.h"
 #include "base/options.h"
 #include "hook/call.h"
 #include "hook/lookup.h"
-#include "hook/runtime_failure.h"
+#include "hook/pytorch_set_device.h"
+#include "hook/runtime_call.h"
+#include "hook/runtime_callers.h"
 #include "hook/session.h"
 #include "track/coverage.h"
-#include "track/process/reclaim.h"
+#include "track/work/captures.h"
 
 #include <cupti_activity.h>
 #include <cupti_callbacks.h>
@@ -17,7 +20,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-THREAD_LOCAL RuntimeCall runtime_call;
+atomic_bool cupti_is_waiting;
 
 static _Atomic(CUpti_SubscriberHandle) subscriber;
 static __typeof__(cuptiUnsubscribe) *unsubscribe;
@@ -40,28 +43,20 @@ static void CUPTIAPI on_runtime_call(void *unused, CUpti_CallbackDomain domain, 
                                      const void *data) {
   (void)unused;
   const CUpti_CallbackData *call = data;
-  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id >= runtime_entry_count || inside_cuwhy) return;
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id >= runtime_entry_count) return;
+  const RuntimeEntry *entry = &runtime_entries[id];
   if (call->callbackSite == CUPTI_API_ENTER) {
-    runtime_call = (RuntimeCall){runtime_entries[id].name, false};
+    runtime_call_begin(entry);
     return;
   }
   int status = call->functionReturnValue ? *(const int *)call->functionReturnValue : 0;
-  if (status && runtime_call.name && !runtime_call.failure_is_handled) {
-    int saved = errno;
-    inside_cuwhy = driver_off_limits = true;
-    reclaim_pause();
-    report_runtime_failure(&runtime_entries[id], call->functionParams,
-                           is_launch(&runtime_entries[id]) ? call->symbolName : NULL, status);
-    reclaim_resume();
-    inside_cuwhy = driver_off_limits = false;
-    errno = saved;
-  }
-  runtime_call.name = NULL;
+  runtime_call_end(entry, call->functionParams, is_launch(entry) ? call->symbolName : NULL, status);
 }
 
+static bool runtime_rejects_launches(void) { return session_runtime_version < 13000; }
+
 static bool is_watched(const RuntimeEntry *entry) {
-  // Before CUDA 13, the runtime rejects bad launch sizes by itself.
-  if (is_launch(entry)) return session_runtime_version < 13000;
+  if (is_launch(entry)) return runtime_rejects_launches();
   return *entry->name && !(entry->traits & TRAIT_UNWATCHED);
 }
 
@@ -105,12 +100,38 @@ static const char *subscribe(void) {
   return "active";
 }
 
-bool cupti_start(void) {
+static void start_now(void) {
   cupti_state = subscribe();
   if (!subscriber)
     report_verbose("no CUPTI (%s): calls that the runtime rejects by itself are not seen.",
                    cupti_state);
-  return subscriber;
+}
+
+// The modes in which no launch is routine cost more than CUPTI anyway.
+static bool can_wait(void) {
+  if (options.cupti || !dispatch_allows_routine() || runtime_rejects_launches()) return false;
+  return !runtime_is_called_by_user() && pytorch_hook_set_device();
+}
+
+bool cupti_start(void) {
+  if (!can_wait()) {
+    start_now();
+    return subscriber;
+  }
+  cupti_state = CUPTI_NOT_NEEDED;
+  cupti_is_waiting = true;
+  return false;
+}
+
+// What CUPTI asks of the driver when it starts might end a capture.
+OUT_OF_LINE void cupti_start_if_needed(void) {
+  if (!cupti_is_waiting || session_is_forked || inside_cuwhy || captures_are_under_way()) return;
+  if (!runtime_is_called_by_user() || !atomic_exchange(&cupti_is_waiting, false)) return;
+  int saved = errno;
+  inside_cuwhy = true;
+  start_now();
+  inside_cuwhy = false;
+  errno = saved;
 }
 
 static void step_aside(void) {

@@ -2,18 +2,17 @@
 // one subscriber, so this layer steps aside for any profiler.
 #pragma once
 
-#include "base/shared_lock.h"
-
-// The runtime call that this thread is in, when CUPTI has told us.
-typedef struct RuntimeCall {
-  const char *name;
-  bool failure_is_handled; // at the driver
-} RuntimeCall;
-
-extern THREAD_LOCAL RuntimeCall runtime_call;
+#include <stdatomic.h>
+#include <stdbool.h>
 
 // Whether the layer is active.
 bool cupti_start(void);
+
+// Once CUPTI is loaded, the driver tells it of each launch and of each node of a replayed graph. So
+// it waits while only PyTorch and its libraries call the runtime, which check every status.
+extern atomic_bool cupti_is_waiting;
+// Starts the waiting layer if other code has come to call the runtime.
+void cupti_start_if_needed(void);
 
 bool cupti_is_subscribe(const char *name);
 void *cupti_subscribe_hook(const char *name, void *real);

@@ -8,8 +8,11 @@
 #include "hook/nvrtc.h"
 #include "hook/nvrtc_linked.h"
 #include "hook/pytorch_linked.h"
+#include "hook/runtime_callers.h"
 #include "hook/session.h"
 #include "hook/unknown_call.h"
+#include "names/libraries.h"
+#include "names/pattern.h"
 #include "track/process/harmless_calls.h"
 #include "track/process/unseen.h"
 
@@ -154,6 +157,13 @@ static void hook_python_extension(void) {
   if (session_has_started()) pytorch_hook_linked_files();
 }
 
+// Python looks a function up before it runs any in a file. Another caller may hold a lock.
+static bool is_lookup_by_python(const char *name, void *caller) {
+  LoadedModule module;
+  if (starts_with(name, "PyInit_")) return true;
+  return host_module_of((uintptr_t)caller, &module) && library_is_binding(module.path);
+}
+
 // Calls nothing, since a sanitizer that intercepts strncmp may not be ready.
 RUNS_EARLY static bool name_starts_with(const char *name, const char *prefix) {
   for (; *prefix; prefix++, name++)
@@ -167,6 +177,8 @@ RUNS_EARLY Dlsym *lookup_intercept(void *handle, const char *name, void *caller,
   Dlsym *next = (Dlsym *)libc_next("dlsym", &next_dlsym);
   if (!name) return next;
   if (name_starts_with(name, "PyInit_")) hook_python_extension();
+  if (name_starts_with(name, "cu")) runtime_callers_note_lookup(name, caller);
+  if (cupti_is_waiting && is_lookup_by_python(name, caller)) cupti_start_if_needed();
   bool is_nvrtc = name_starts_with(name, "nvrtc");
   if (!is_nvrtc && !name_starts_with(name, "cu")) return next;
   int saved = errno;

@@ -10,6 +10,7 @@
 #include "hook/cupti.h"
 #include "hook/driver_output.h"
 #include "hook/pytorch_linked.h"
+#include "hook/runtime_call.h"
 #include "names/libraries.h"
 #include "names/pattern.h"
 #include "track/coverage.h"

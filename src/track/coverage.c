@@ -94,7 +94,7 @@ static void add_reductions(Coverage *coverage) {
       launches += thread->reduced_launches[reduction];
     degraded_add(coverage, wordings[reduction].reason, launches, fixes[reduction]);
   }
-  if (!strcmp(coverage->cupti, "active")) return;
+  if (!strcmp(coverage->cupti, "active") || !strcmp(coverage->cupti, CUPTI_NOT_NEEDED)) return;
   char reason[REASON_BYTES];
   snprintf(reason, sizeof reason, "no CUPTI (%s)", coverage->cupti);
   degraded_add(coverage, reason, 0, NULL);

@@ -14,6 +14,7 @@ typedef uint64_t Reductions; // a bit for each
 #define REDUCTION_BIT(symbol) ((Reductions)1 << REDUCED_##symbol)
 
 extern const char *_Atomic cupti_state; // as Coverage has it
+#define CUPTI_NOT_NEEDED "not needed"
 
 // For a reduction that is not about one launch.
 void coverage_reduce(Reduction reduction);

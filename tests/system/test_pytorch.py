@@ -84,4 +84,5 @@ def test_correct_uses_of_tensors_are_silent(pool):
 def test_correct_programs_are_silent(flags, pool):
     done = cuwhy(*flags, sys.executable, CORRECT, "transformer", "compiled_graphs", env=POOLS[pool])
     assert (done.stdout, done.findings) == ("ok transformer\nok compiled_graphs\n", []), done.stderr
-    assert done.summary["coverage"]["kernels_rehearsed"]
+    summaries = [each for each in done.records if each["type"] == "summary"]  # compilers have some
+    assert any(summary["coverage"]["kernels_rehearsed"] for summary in summaries)

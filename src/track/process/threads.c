@@ -53,6 +53,10 @@ void threads_reset_after_fork(void) {
   handle_maps_reset_after_fork();
 }
 
+void thread_forget_driver_message(void) {
+  if (self) self->driver_message[0] = '\0';
+}
+
 CallSite thread_call_site(Thread *thread, const char *api, CallFamily family) {
   uint64_t ordinal = ++thread->ordinals[family];
   CallSite site = {api, stack_capture(), family, ordinal <= UINT16_MAX ? ordinal : 0};

@@ -67,6 +67,8 @@ Thread *threads_first(void);
 // Whether no two threads that call CUDA have ever been alive at once.
 bool threads_has_only_one(void);
 void threads_reset_after_fork(void);
+// Of the calling thread, whose next failure may come with none. Makes no record.
+void thread_forget_driver_message(void);
 
 // Cheaper than an atomic addition, and enough for a counter with one writer.
 static inline uint64_t count_up(_Atomic uint64_t *counter) {

@@ -1,10 +1,15 @@
-#include "hook/runtime_failure.h"
+#include "hook/runtime_call.h"
 
 #include "base/numbers.h"
 #include "check/wording/status.h"
+#include "hook/call.h"
 #include "track/memory/knowledge.h"
+#include "track/process/reclaim.h"
 
+#include <errno.h>
 #include <generated_cuda_runtime_api_meta.h>
+
+THREAD_LOCAL RuntimeCall runtime_call;
 
 static LaunchShape shape_of(dim3 grid, dim3 block, size_t shared) {
   return (LaunchShape){.grid = {grid.x, grid.y, grid.z},
@@ -43,8 +48,8 @@ static bool read_launch(const Failure *failure, const void *arguments, const cha
   return true;
 }
 
-void report_runtime_failure(const RuntimeEntry *entry, const void *arguments,
-                            const char *kernel_name, int status) {
+static void report_rejection(const RuntimeEntry *entry, const void *arguments,
+                             const char *kernel_name, int status) {
   const Thread *thread = thread_self();
   Failure failure = {.site = {entry->name, stack_capture(), 0, 0},
                      .status = status,
@@ -66,4 +71,25 @@ void report_runtime_failure(const RuntimeEntry *entry, const void *arguments,
   if (!target) target = failure_argument(&failure, "devPtr");
   if (target) knowledge_missed_write(target->value, finding);
   if (failure.launch) knowledge_missed_any_write(finding);
+}
+
+void runtime_call_begin(const RuntimeEntry *entry) {
+  if (inside_cuwhy) return;
+  runtime_call = (RuntimeCall){entry->name, false};
+  thread_forget_driver_message();
+}
+
+void runtime_call_end(const RuntimeEntry *entry, const void *arguments, const char *kernel_name,
+                      int status) {
+  if (inside_cuwhy) return;
+  if (status && runtime_call.name && !runtime_call.failure_is_handled) {
+    int saved = errno;
+    inside_cuwhy = driver_off_limits = true;
+    reclaim_pause();
+    report_rejection(entry, arguments, kernel_name, status);
+    reclaim_resume();
+    inside_cuwhy = driver_off_limits = false;
+    errno = saved;
+  }
+  runtime_call.name = NULL;
 }
