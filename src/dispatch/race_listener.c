@@ -1,5 +1,6 @@
 // Looks for races between streams, and between a stream and the host.
 #include "base/inlining.h"
+#include "base/numbers.h"
 #include "base/options.h"
 #include "check/order/download_target.h"
 #include "check/order/graph_race.h"
@@ -49,10 +50,20 @@ static void before_kernel(Operation *operation) {
   before_work(operation);
 }
 
+// Routine launches share positions. An equal launch at the same one is in the history already, where
+// all work that has come since has met it.
+static bool is_repeat(const Operation *operation, const QueuedWork *work) {
+  uint64_t key = hash_mix(hash_mix(work->signature, operation->position), generation_now());
+  uint64_t *slot = &operation->thread->in_history[work->signature % LAUNCHES_IN_HISTORY];
+  if (*slot == key) return true;
+  *slot = key;
+  return false;
+}
+
 static OUT_OF_LINE void check_kernel(const Operation *operation) {
   QueuedWork work;
   work_describe_kernel(&work, &operation->launch.launch, operation->launch.seen.reads_memory);
-  check(operation, &work, false);
+  if (!is_repeat(operation, &work)) check(operation, &work, false);
 }
 
 void race_check_kernel(const Operation *operation) {

@@ -7,7 +7,7 @@ operation uses, and searches the edges for each pair. `generate_streams.py SEED`
 import copy
 import random
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 DEVICES, THREADS, STREAMS, EVENTS, BUFFERS, GRAPHS, NODES = 2, 2, 8, 4, 6, 2, 8
@@ -269,16 +269,37 @@ WEIGHTS: dict[Callable[[Program, Place, random.Random], None], int] = {
 }
 
 
-def generate(seed: int) -> tuple[list[str], list[list[str]]]:
-    """A correct program, and the programs that leave it with a step that races."""
+Step = tuple[Callable[[Program, Place, random.Random], None], Place, random.Random]
+
+
+def varied_steps(seed: int) -> Iterator[Step]:
     rng = random.Random(seed)
     streams = rng.sample(range(STREAMS), rng.randint(2, 5))
-    program, faulty = Program(), []
     for _ in range(STEPS):
         device = int(seed % 3 == 0 and rng.random() < 0.3)
         place = Place(rng.randrange(THREADS), device, rng.choice(streams))
+        yield rng.choices(list(WEIGHTS), list(WEIGHTS.values()))[0], place, rng
+
+
+def repeated_steps(seed: int) -> Iterator[Step]:
+    """Each thread keeps to a stream and to a few launches, which become routine."""
+    rng = random.Random(seed)
+    streams = rng.sample([LEGACY, PER_THREAD, 2, 3], THREADS)
+    for _ in range(STEPS):
+        thread = rng.randrange(THREADS)
+        place = Place(thread, 0, streams[thread])
+        if rng.random() < 0.85:
+            yield kernel, place, random.Random(f"{seed} {rng.randrange(3)}")
+        else:
+            yield rng.choice([record, await_event, host_wait]), place, rng
+
+
+def generate(steps: Iterable[Step]) -> tuple[list[str], list[list[str]]]:
+    """A correct program, and the programs that leave it with a step that races."""
+    program, faulty = Program(), []
+    for step, place, rng in steps:
         longer = program.duplicate()
-        rng.choices(list(WEIGHTS), list(WEIGHTS.values()))[0](longer, place, rng)
+        step(longer, place, rng)
         if longer.oracle.has_race:
             faulty.append(longer.lines)
         else:
@@ -287,4 +308,4 @@ def generate(seed: int) -> tuple[list[str], list[list[str]]]:
 
 
 if __name__ == "__main__":
-    print("\n".join(generate(int(sys.argv[1]))[0]))
+    print("\n".join(generate(varied_steps(int(sys.argv[1])))[0]))

@@ -6,7 +6,7 @@ STREAM_SEEDS=FIRST-LAST picks other programs.
 import os
 
 import pytest
-from generate_streams import generate
+from generate_streams import generate, repeated_steps, varied_steps
 from harness import Run, build
 from hazards import SOURCES, checks, program, reductions, watched
 
@@ -24,8 +24,9 @@ def run_scenario(scenario: str, *words: str, script: str = "") -> Run:
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, LAST_SEED + 1))
-def test_verdicts_agree_with_the_oracle(seed: int) -> None:
-    correct, faulty = generate(seed)
+@pytest.mark.parametrize("steps", [varied_steps, repeated_steps])
+def test_verdicts_agree_with_the_oracle(steps, seed: int) -> None:
+    correct, faulty = generate(steps(seed))
     done = run_scenario("script", script="\n".join(correct))
     assert (checks(done), reductions(done)) == ([], {}), done.stderr
     for lines in faulty:  # all but the last step is a part of the correct program
@@ -35,7 +36,8 @@ def test_verdicts_agree_with_the_oracle(seed: int) -> None:
 
 
 def test_most_kinds_of_step_are_seen_to_race() -> None:
-    last_verbs = {lines[-1].split()[0] for seed in range(1, 31) for lines in generate(seed)[1]}
+    faulty = [lines for seed in range(1, 31) for lines in generate(varied_steps(seed))[1]]
+    last_verbs = {lines[-1].split()[0] for lines in faulty}
     assert last_verbs >= {"kernel", "copy", "rows", "upload", "download", "release", "replay"}
 
 

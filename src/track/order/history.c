@@ -173,6 +173,7 @@ static void keep_within_caps(void) {
   if (is_within(3)) return;
   coverage_reduce(REDUCED_ORDER_HISTORY);
   order_presume_all_locked();
+  order_disturb_locked();
   file_backlog();
   buffer_uses_sweep();
 }
@@ -261,7 +262,7 @@ void history_enter(HistorySearch *search, QueuedWork *work) {
   search->has_more = search->has_forgotten = false;
   order_lock();
   enter_locked(search, work);
-  order_unlock();
+  order_unlock_undisturbed();
 }
 
 static void clear_unordered(HistorySearch *search) {
@@ -274,7 +275,7 @@ void history_search_again(HistorySearch *search) {
   clear_unordered(search);
   order_lock();
   search_locked(search, NULL);
-  order_unlock();
+  order_unlock_undisturbed();
 }
 
 void history_end_search(HistorySearch *search) {

@@ -146,7 +146,7 @@ Position order_add(Context *context, CUstream stream, uint64_t generation, bool 
 
 // This thread's last routine launch that got a position of its own.
 static THREAD_LOCAL struct {
-  uint64_t times_locked;
+  uint64_t disturbances;
   const Context *context;
   CUstream stream;
   bool may_hold;
@@ -154,23 +154,30 @@ static THREAD_LOCAL struct {
   Position position;
 } last_routine;
 
+// Whether new work on the queue changes nothing for any other.
+static bool is_independent(const Queue *queue) {
+  if (queue_is_blocking(queue)) return queue->context->has_blocking_work;
+  return queue->label.kind == STREAM_NON_BLOCKING;
+}
+
 static OUT_OF_LINE void add_routine(Context *context, CUstream stream, uint64_t generation,
                                     bool may_hold) {
   Queue *queue = queue_lock(context, stream);
+  last_routine.was_undisturbed = order_disturbances() == last_routine.disturbances;
+  if (!queue || !is_independent(queue)) order_disturb_locked();
   last_routine.position = add_chained_locked(queue, generation, may_hold, NULL);
-  last_routine.was_undisturbed = order_times_locked() == last_routine.times_locked + 1;
-  last_routine.times_locked = order_times_locked();
+  last_routine.disturbances = order_disturbances();
   last_routine.context = context;
   last_routine.stream = stream;
   last_routine.may_hold = may_hold;
-  order_unlock();
+  order_unlock_undisturbed();
 }
 
-// Whatever learns of a position takes the lock. If nothing has, all that will ever cover or follow
-// the last launch does the same for this one, which the driver has by now.
+// Without a disturbance, all that will ever cover or follow the last launch does the same for this
+// one, which the driver has by now.
 Position order_add_routine(Context *context, CUstream stream, uint64_t generation, bool may_hold) {
   bool shares_position = last_routine.was_undisturbed &&
-                         last_routine.times_locked == order_times_locked() &&
+                         last_routine.disturbances == order_disturbances() &&
                          last_routine.context == context && last_routine.stream == stream &&
                          (last_routine.may_hold || !may_hold);
   if (!shares_position) add_routine(context, stream, generation, may_hold);

@@ -8,7 +8,7 @@ atomic_uint queue_slots_used;
 // Threads that launch hold it briefly and often, so a waiter spins before it sleeps.
 static struct {
   _Alignas(64) pthread_mutex_t mutex; // the cache line passes between threads, so it holds no more
-  _Atomic uint64_t times_taken;
+  _Atomic uint64_t disturbances;
 } lock = {.mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
 static HandleSlot key_slots[4 * MOST_QUEUES], origin_slots[2 * MOST_HANDLES];
@@ -18,13 +18,16 @@ static HandleMap origins = {origin_slots, 2 * MOST_HANDLES, 0};
 static atomic_uint streams_created, threads_numbered;
 static THREAD_LOCAL unsigned thread_number;
 
-void order_lock(void) {
-  pthread_mutex_lock(&lock.mutex);
-  count_up(&lock.times_taken);
+void order_lock(void) { pthread_mutex_lock(&lock.mutex); }
+
+void order_unlock(void) {
+  order_disturb_locked();
+  order_unlock_undisturbed();
 }
 
-uint64_t order_times_locked(void) { return lock.times_taken; }
-void order_unlock(void) { pthread_mutex_unlock(&lock.mutex); }
+void order_unlock_undisturbed(void) { pthread_mutex_unlock(&lock.mutex); }
+void order_disturb_locked(void) { count_up(&lock.disturbances); }
+uint64_t order_disturbances(void) { return lock.disturbances; }
 
 // No handle has its top bit set.
 static uint64_t key_of(const Context *context, CUstream stream) {

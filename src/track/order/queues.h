@@ -62,9 +62,12 @@ extern atomic_uint queue_slots_used;
 
 // One lock guards the queues, the clocks, the events and the history. No driver call is made under it.
 void order_lock(void);
+// Counts as a disturbance: the holder may have ordered work, or taken a position to wait for.
 void order_unlock(void);
-// While this stays the same, nothing that the lock guards is read or changed.
-uint64_t order_times_locked(void);
+// For a holder that has done neither, or has called order_disturb_locked().
+void order_unlock_undisturbed(void);
+void order_disturb_locked(void);
+uint64_t order_disturbances(void);
 
 // Takes the lock, and makes the queue if need be. `stream` is NULL when it is not known. NULL
 // without a live context.

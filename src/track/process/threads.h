@@ -9,7 +9,8 @@
 #include "track/order/clock.h"
 #include "track/process/call_site.h"
 
-enum { RECENT_CALLS = 8, SEEN_LAUNCHES = 256, MOST_ARGUMENT_BYTES = 32768 };
+enum { RECENT_CALLS = 8, SEEN_LAUNCHES = 256, LAUNCHES_IN_HISTORY = 32 };
+enum { MOST_ARGUMENT_BYTES = 32768 };
 
 typedef struct RecentCall {
   CallSite site;
@@ -51,6 +52,7 @@ typedef struct Thread {
   struct FootprintCache *footprints;
   struct SubstituteScratch *substitute_scratch;
   ThreadWait wait;
+  uint64_t in_history[LAUNCHES_IN_HISTORY]; // hashes of the launches that it has lately put there
   struct PendingDownloads *downloads;
   char driver_message[320];           // the driver's own reason for the last failure
   struct Module *_Atomic last_module; // the last library that could not be loaded
