@@ -9,9 +9,11 @@ enum {
   RARE_LAUNCHES = 4,   // a kernel's first launches are always marked
   MARKED_REPEATS = 16, // after these, a run of one launch is as good as named
   MARK_EVERY = 512,    // keeps a range of candidates inside the log of launches
+  MANY_LAUNCHES = 8,
+  POOR_MARK_PRICE = 4,
 };
 
-// A mark costs 1 to 2 us. After the first ones, they get under 1% of the time.
+// A mark costs the host about as much as a launch, so after the first ones they are spaced out.
 static Allowance marks = {.start = 16384, .most_saved = 64, .ns_a_unit = 500000};
 
 static OUT_OF_LINE void mark(Context *context, StreamState *stream_state, CUstream stream) {
@@ -25,6 +27,26 @@ static OUT_OF_LINE void mark(Context *context, StreamState *stream_state, CUstre
 static OUT_OF_LINE void make_marks(Context *context) {
   if (atomic_exchange(&context->marks_state, MARKS_TRIED) == MARKS_UNTRIED)
     context->marks = driver_share_memory(MARKS_BYTES, &context->marks_on_device);
+}
+
+static bool reached(uint32_t done, uint32_t number) { return (int32_t)(done - number) >= 0; }
+
+static uint32_t last_known_done(const Context *context, const StreamState *stream_state) {
+  _Atomic uint32_t *slots = context->marks;
+  uint32_t waited = stream_state->waited,
+           arrived = slots ? slots[stream_state - context->stream_states] : waited;
+  return reached(arrived, waited) ? arrived : waited;
+}
+
+// While the GPU keeps up, the host's time is the program's. And behind many launches, a mark names
+// none of them exactly.
+static OUT_OF_LINE void mark_and_pay(const Launch *launch) {
+  StreamState *stream_state = launch->stream_state;
+  uint32_t marked = stream_state->marked;
+  bool is_poor_value = launch->number_in_stream - marked >= MANY_LAUNCHES &&
+                       reached(last_known_done(launch->context, stream_state), marked);
+  allowance_spend(&marks, is_poor_value ? POOR_MARK_PRICE : 1);
+  mark(launch->context, stream_state, launch->stream);
 }
 
 static bool must_be_exact(const Launch *launch) {
@@ -60,22 +82,14 @@ void progress_after_launch(Launch *launch) {
   if (!stream_state) return;
   launch->number_in_stream = ++stream_state->issued;
   if (launch->kernel && launch->kernel->precedes_overlap) return;
-  if (must_be_exact(launch) || launch->number_in_stream - stream_state->marked >= MARK_EVERY ||
-      (stream_state->repeats < MARKED_REPEATS && allowance_take(&marks)))
+  if (must_be_exact(launch) || launch->number_in_stream - stream_state->marked >= MARK_EVERY)
     mark(launch->context, stream_state, launch->stream);
+  else if (stream_state->repeats < MARKED_REPEATS && allowance_open(&marks))
+    mark_and_pay(launch);
 }
-
-static bool reached(uint32_t done, uint32_t number) { return (int32_t)(done - number) >= 0; }
 
 bool progress_was_waited_for(const StreamState *stream_state, uint32_t number) {
   return reached(stream_state->waited, number);
-}
-
-static uint32_t last_known_done(const Context *context, const StreamState *stream_state) {
-  _Atomic uint32_t *slots = context->marks;
-  uint32_t waited = stream_state->waited,
-           arrived = slots ? slots[stream_state - context->stream_states] : waited;
-  return reached(arrived, waited) ? arrived : waited;
 }
 
 Progress progress_of(const Launch *launch) {
