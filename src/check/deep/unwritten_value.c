@@ -43,6 +43,27 @@ static const AccessSample *find_use_in_shared(const SampleBatch *batch) {
   return NULL;
 }
 
+// What was written after the launch is on record too, and explains nothing.
+static bool find_short_write(const Launch *launch, const Allocation *buffer, size_t element_size,
+                             Delivery *write) {
+  if (buffer->uploaded > launch->generation || !knowledge_delivery(buffer->start, write))
+    return false;
+  if (write->size == sizeof(void *)) return element_size < sizeof(void *);
+  return element_size > 1 && write->size * element_size == buffer->size;
+}
+
+static const char *advice_for(Draft *draft, const Launch *launch, const Allocation *buffer,
+                              const Access *read) {
+  Delivery write;
+  if (find_short_write(launch, buffer, read->size, &write))
+    return advice_for_short_write(draft, &write);
+  if (read->kind == ACCESS_ATOMIC)
+    return "An atomic starts from what the memory holds, and cudaMalloc does not clear it. Clear "
+           "it with cudaMemset, whose size counts bytes.";
+  return "Whatever fills this buffer leaves this element out. Write every element that is read, or "
+         "clear the buffer first with cudaMemset.";
+}
+
 static void describe(Draft *draft, const SampleBatch *batch, const AccessSample *load,
                      const AccessSample *use, const Allocation *buffer) {
   const Launch *launch = &batch->launch;
@@ -64,12 +85,7 @@ static void describe(Draft *draft, const SampleBatch *batch, const AccessSample 
   detail_index(draft, (int64_t)offset, buffer->size, loaded.size);
   count_like_accesses(batch, SAMPLE_VALUE, &read.access);
   detail_count(draft, &read.access);
-  detail_unwritten_buffer(draft, buffer,
-                          read.access.kind == ACCESS_ATOMIC
-                              ? "An atomic starts from what the memory holds, and cudaMalloc does "
-                                "not clear it. Clear it with cudaMemset, whose size counts bytes."
-                              : "Whatever fills this buffer leaves this element out. Write every "
-                                "element that is read, or clear the buffer first with cudaMemset.");
+  detail_unwritten_buffer(draft, buffer, advice_for(draft, launch, buffer, &read.access));
   draft->mistake =
       mistake_with_call(draft, mistake_in_access(draft, launch, &read), buffer->made.stack);
 }

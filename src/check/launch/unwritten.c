@@ -30,23 +30,27 @@ static void detail_member(Draft *draft, const Launch *launch, const BadAccess *r
              : draft_format(draft, "byte %lu", read->access.address - read->allocation.start));
 }
 
+const char *advice_for_short_write(Draft *draft, const Delivery *write) {
+  const char *call = draft_call_where(draft, &write->site, "copied");
+  if (write->size == sizeof(void *))
+    return draft_format(
+        draft, "%s wrote only 8 bytes, the size of a pointer. Was sizeof applied to one?", call);
+  return draft_format(draft,
+                      "%s wrote only %lu bytes, which is the number of elements. Multiply its size "
+                      "by sizeof the element.",
+                      call, write->size);
+}
+
 static const char *advice_for(Draft *draft, const BadAccess *read) {
   const Allocation *buffer = &read->allocation;
   if (read->unwritten == ONLY_POINTERS_WRITTEN)
     return "Copy the whole structs first, then store the device pointers in them.";
   if (read->unwritten == NEVER_WRITTEN)
     return "cudaMalloc does not fill memory. Copy the input to it, or clear it with cudaMemset.";
-  Delivery upload = {0};
+  bool is_pointer_size = buffer->short_by == SHORT_BY_POINTER_SIZE;
+  Delivery upload = {.size = is_pointer_size ? sizeof(void *) : buffer->size / buffer->short_by};
   knowledge_delivery(buffer->start, &upload);
-  if (buffer->short_by == SHORT_BY_POINTER_SIZE)
-    return draft_format(draft,
-                        "%s wrote only 8 bytes, the size of a pointer. Was sizeof applied to one?",
-                        draft_call_where(draft, &upload.site, "copied"));
-  return draft_format(draft,
-                      "%s wrote only %lu bytes, which is the number of elements. Multiply its size "
-                      "by sizeof the element.",
-                      draft_call_where(draft, &upload.site, "copied"),
-                      buffer->size / buffer->short_by);
+  return advice_for_short_write(draft, &upload);
 }
 
 bool check_unwritten_reads(const Launch *launch, const Judgement *judgement,
