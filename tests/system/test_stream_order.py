@@ -161,3 +161,11 @@ def test_html_draws_the_lanes_and_the_missing_edge(tmp_path: Path) -> None:
         ("ordered", [f"cudaStreamWaitEvent, line {wait}"]),
         ("missing", ["missing:", "cudaStreamWaitEvent"]),
     ]
+
+
+@pytest.mark.parametrize(("words", "checks"), [((), set()), (("faulty",), {"stream-race"})])
+def test_work_that_overtakes_another_threads_is_still_ordered_behind_it(words, checks) -> None:
+    program = build_cuda(PROGRAMS / "overtaken_thread.cu", "-Xlinker=--export-dynamic")
+    done = cuwhy(program, *words, simulated=True)
+    assert {finding["check"] for finding in done.findings} == checks, done.stderr
+    assert done.summary["launches"] > 10

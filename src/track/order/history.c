@@ -199,6 +199,8 @@ static void note_unordered(const BufferUse *use, void *data) {
   HistorySearch *search = ((PartSearch *)data)->search;
   QueuedWork *part = ((PartSearch *)data)->part;
   if (use->sequence > search->last_sequence) return;
+  // Another thread's work can be queued behind this work, and still get here first.
+  if (order_follows_locked(queue_at(use->position), search->position)) return;
   search->has_forgotten |= !use->work;
   if (!use->work || history_is_disjoint(use->work, part)) return;
   for (size_t i = 0; i < search->count; i++) {
