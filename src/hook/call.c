@@ -2,7 +2,6 @@
 
 #include "base/host_memory.h"
 #include "base/inlining.h"
-#include "hook/cupti.h"
 #include "hook/roles.h"
 #include "hook/runtime_call.h"
 #include "hook/session.h"
@@ -152,7 +151,6 @@ HOT_PATH bool call_begin(Call *call, size_t index, const Role *role, Route route
                          void **arguments) {
   if (in_driver) call_forget_if_abandoned((uintptr_t)(call + 1));
   if (inside_cuwhy) return false;
-  if (cupti_is_waiting && role->family != FAMILY_LAUNCH) cupti_start_if_needed();
   inside_cuwhy = true;
   call->saved_errno = errno;
   session_open();

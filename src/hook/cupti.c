@@ -1,12 +1,12 @@
 #include "hook/cupti.h"
 
 #include "base/cupti_path.h"
-#include "base/inlining.h"
 #include "base/libc_dlsym.h"
 #include "base/numbers.h"
 #include "base/options.h"
 #include "hook/call.h"
 #include "hook/lookup.h"
+#include "hook/pytorch_linked.h"
 #include "hook/pytorch_set_device.h"
 #include "hook/runtime_call.h"
 #include "hook/runtime_callers.h"
@@ -110,7 +110,8 @@ static void start_now(void) {
 // The modes in which no launch is routine cost more than CUPTI anyway.
 static bool can_wait(void) {
   if (options.cupti || !dispatch_allows_routine() || runtime_rejects_launches()) return false;
-  return !runtime_is_called_by_user() && pytorch_hook_set_device();
+  return pytorch_tells_operator_lookups() && !runtime_is_called_by_user() &&
+         pytorch_hook_set_device();
 }
 
 bool cupti_start(void) {
@@ -123,15 +124,26 @@ bool cupti_start(void) {
   return false;
 }
 
-// What CUPTI asks of the driver when it starts might end a capture.
-OUT_OF_LINE void cupti_start_if_needed(void) {
-  if (!cupti_is_waiting || session_is_forked || inside_cuwhy || captures_are_under_way()) return;
-  if (!runtime_is_called_by_user() || !atomic_exchange(&cupti_is_waiting, false)) return;
+static bool is_overdue(void) {
+  return cupti_is_waiting && !session_is_forked && runtime_is_called_by_user();
+}
+
+void cupti_start_if_needed(void) {
+  if (inside_cuwhy || !is_overdue()) return;
+  if (captures_are_under_way()) { // what CUPTI asks of the driver might end the capture
+    coverage_reduce(REDUCED_LATE_CUPTI);
+    return;
+  }
+  if (!atomic_exchange(&cupti_is_waiting, false)) return;
   int saved = errno;
   inside_cuwhy = true;
   start_now();
   inside_cuwhy = false;
   errno = saved;
+}
+
+void cupti_note_missed_callers(void) {
+  if (is_overdue()) coverage_reduce(REDUCED_LATE_CUPTI);
 }
 
 static void step_aside(void) {

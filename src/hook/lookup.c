@@ -157,10 +157,11 @@ static void hook_python_extension(void) {
   if (session_has_started()) pytorch_hook_linked_files();
 }
 
-// Python looks a function up before it runs any in a file. Another caller may hold a lock.
+// Python looks a function up before it runs any in a file. Some builds have ctypes built in.
 static bool is_lookup_by_python(const char *name, void *caller) {
   LoadedModule module;
   if (starts_with(name, "PyInit_")) return true;
+  if (file_defines(caller, "Py_Initialize")) return true;
   return host_module_of((uintptr_t)caller, &module) && library_is_binding(module.path);
 }
 
@@ -177,8 +178,9 @@ RUNS_EARLY Dlsym *lookup_intercept(void *handle, const char *name, void *caller,
   Dlsym *next = (Dlsym *)libc_next("dlsym", &next_dlsym);
   if (!name) return next;
   if (name_starts_with(name, "PyInit_")) hook_python_extension();
-  if (name_starts_with(name, "cu")) runtime_callers_note_lookup(name, caller);
-  if (cupti_is_waiting && is_lookup_by_python(name, caller)) cupti_start_if_needed();
+  bool is_new_caller = name_starts_with(name, "cu") && runtime_callers_note_lookup(name, caller);
+  if (cupti_is_waiting && (is_new_caller || is_lookup_by_python(name, caller)))
+    cupti_start_if_needed();
   bool is_nvrtc = name_starts_with(name, "nvrtc");
   if (!is_nvrtc && !name_starts_with(name, "cu")) return next;
   int saved = errno;

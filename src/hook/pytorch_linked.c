@@ -7,6 +7,7 @@
 #include "base/inlining.h"
 #include "base/libc_dlsym.h"
 #include "base/numbers.h"
+#include "hook/cupti.h"
 #include "hook/pytorch.h"
 #include "hook/session.h"
 #include "track/memory/suballocations.h"
@@ -27,7 +28,7 @@ typedef int32_t GetStorageSize(void *tensor, int64_t *bytes);
 
 static void *_Atomic real_execute, *_Atomic real_empty, *_Atomic real_empty_strided;
 static void *_Atomic get_data_pointer, *_Atomic get_storage_size;
-static atomic_bool lacks_a_call_for_sizes; // the function exists, but its caller does not import it
+static void *_Atomic real_find_operators;
 
 // Older releases lack the last parameter, and ignore the word that is passed on in its place.
 static TensorVector execute(Word engine, Word roots, Word inputs, Word keeps_graph,
@@ -39,7 +40,7 @@ static TensorVector execute(Word engine, Word roots, Word inputs, Word keeps_gra
   return gradients;
 }
 
-#ifdef __x86_64__ // on AArch64, C cannot name the register that holds the place for a tensor
+#ifdef __x86_64__ // on AArch64, C cannot name the register that holds the place for a result
 // The allocator reports sizes that it has rounded up. Another allocator may have made the tensor.
 static void trim_to_storage(void *tensor) {
   void *data = NULL;
@@ -67,6 +68,12 @@ static HOT_PATH void *empty_strided(void *tensor, Word sizes, Word size_count, W
   trim_to_storage(tensor);
   return tensor;
 }
+
+// torch.ops.load_library looks no function up, but Python then asks for the library's operators.
+static void *find_operators(void *operators, Word name) {
+  cupti_start_if_needed();
+  return ((__typeof__(find_operators) *)real_find_operators)(operators, name);
+}
 #endif
 
 typedef struct LinkedCall {
@@ -93,6 +100,8 @@ static const LinkedCall LINKED_CALLS[] = {
      "_ZN2at6detail21empty_strided_genericEN3c108ArrayRefIlEES3_PNS1_9AllocatorENS1_"
      "14DispatchKeySetENS1_10ScalarTypeE",
      (void *)empty_strided, &real_empty_strided},
+    {"libtorch_python.so", "_ZN5torch3jit24getAllSortedOperatorsForEN3c106SymbolE",
+     (void *)find_operators, &real_find_operators},
 #endif
     {"libtorch_python.so", ENGINE_EXECUTE, (void *)execute, &real_execute},
     {"libtorch_python.so", ENGINE_EXECUTE "b", (void *)execute, &real_execute},
@@ -122,12 +131,10 @@ static int hook_caller(struct dl_phdr_info *file, size_t size, void *data) {
   DynamicSection section;
   if (file->dlpi_adds != search->loads) return 1; // another thread may be relocating a new file
   if (!module_is(file->dlpi_name, call->caller) || !dynamic_section_read(file, &section)) return 0;
-  *call->real = search->function;
   void **slot = call->hook ? dynamic_section_import_slot(&section, call->symbol) : NULL;
-  if (slot)
-    loaded_file_write_slot(file, slot, call->hook);
-  else if (call->real == &real_empty || call->real == &real_empty_strided)
-    lacks_a_call_for_sizes = true;
+  if (call->hook && !slot) return 1;
+  *call->real = search->function;
+  if (slot) loaded_file_write_slot(file, slot, call->hook);
   return 1;
 }
 
@@ -149,6 +156,7 @@ void pytorch_hook_linked_files(void) {
 }
 
 bool pytorch_tells_exact_sizes(void) {
-  return real_empty && real_empty_strided && !lacks_a_call_for_sizes && get_data_pointer &&
-         get_storage_size;
+  return real_empty && real_empty_strided && get_data_pointer && get_storage_size;
 }
+
+bool pytorch_tells_operator_lookups(void) { return real_find_operators; }

@@ -14,15 +14,20 @@ static bool is_users_file(const char *path) {
   return library_kind(path) == LIBRARY_OTHER && !library_is_framework(path);
 }
 
-void runtime_callers_note_lookup(const char *name, void *caller) {
-  static const char *const runtime_names[] = {"cuda*", "cuGetProcAddress*", NULL};
+bool runtime_callers_note_lookup(const char *name, void *caller) {
+  static const char *const runtime_names[] = {"cuda^*", "cuGetProcAddress*", NULL};
   LoadedModule module;
-  if (is_called_by_user || !matches_any(name, runtime_names)) return;
-  if (!host_module_of((uintptr_t)caller, &module) || is_users_file(module.path))
-    is_called_by_user = true;
+  if (is_called_by_user || !matches_any(name, runtime_names)) return false;
+  if (host_module_of((uintptr_t)caller, &module) && !is_users_file(module.path)) return false;
+  is_called_by_user = true;
+  return true;
 }
 
-static bool is_runtime(const char *name) { return module_is(name, "libcudart"); }
+// By its imports, since a file may count on a runtime that another has loaded.
+static bool is_of_runtime(const DynamicSection *importer, const char *name, void *const *slot) {
+  (void)importer, (void)slot;
+  return matches(name, "cuda^*");
+}
 
 static int search_file(struct dl_phdr_info *file, size_t size, void *data) {
   (void)size;
@@ -30,8 +35,8 @@ static int search_file(struct dl_phdr_info *file, size_t size, void *data) {
   DynamicSection section;
   *loads = file->dlpi_adds;
   if (*loads == loads_searched) return 1;
-  if (dynamic_section_read(file, &section) && dynamic_section_needs(&section, is_runtime) &&
-      is_users_file(file->dlpi_name))
+  if (is_users_file(file->dlpi_name) && dynamic_section_read(file, &section) &&
+      dynamic_section_find_import(&section, is_of_runtime))
     is_called_by_user = true;
   return is_called_by_user;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
-// A static runtime, ctypes and their like show only by what they ask dlsym for.
-void runtime_callers_note_lookup(const char *name, void *caller);
+// A static runtime, ctypes and their like show only by what they ask dlsym for. True for the first
+// look-up that shows one.
+bool runtime_callers_note_lookup(const char *name, void *caller);
 bool runtime_is_called_by_user(void);

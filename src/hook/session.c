@@ -179,6 +179,7 @@ static void at_exit(int status, void *unused) {
   if (!session_is_forked) {
     if (can_poll) dispatch_poll();
     check_leaks();
+    cupti_note_missed_callers();
   }
   reclaim_resume();
   if (own_status) {

@@ -6,9 +6,8 @@ void copy_with_bad_kind(void) {
   cudaMemcpy(&value, &value, sizeof value, 9);
 }
 
-#ifdef IN_CONSTRUCTOR // as torch.ops.load_library does, nothing looks a function up
-__attribute__((constructor)) static void run(void) {
-  cudaDeviceSynchronize();
-  copy_with_bad_kind();
-}
+#ifdef AS_OPERATOR
+void register_operator(void (*function)(void));
+
+__attribute__((constructor)) static void on_load(void) { register_operator(copy_with_bad_kind); }
 #endif

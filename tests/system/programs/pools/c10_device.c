@@ -16,3 +16,9 @@ int end_capture(void) {
   cudaGraph_t graph;
   return cudaStreamEndCapture(stream, &graph);
 }
+
+static void (*operator_function)(void);
+
+void register_operator(void (*function)(void)) { operator_function = function; }
+
+void call_operator(void) { operator_function(); }

@@ -1,25 +1,27 @@
-"""`runtime_callers.py SCENARIO PYTORCH OTHER` brings another caller of the runtime in, or none."""
+"""`runtime_callers.py SCENARIO C10 BINDINGS OTHER` brings in another caller of the runtime."""
 
 import ctypes
 import os
 import sys
 
-scenario, torch_path, other_path = sys.argv[1:]
-torch = ctypes.CDLL(torch_path)
+scenario, c10_path, bindings_path, other_path = sys.argv[1:]
+c10 = ctypes.CDLL(c10_path, ctypes.RTLD_GLOBAL)
+bindings = ctypes.CDLL(bindings_path)
+
+# A look-up through ctypes would start CUPTI, so these come before any other file is loaded.
+set_device, synchronize, call_operator = c10.set_device, c10.synchronize, c10.call_operator
+begin_capture, end_capture = c10.begin_capture, c10.end_capture
+find_operator = bindings.find_operator
 
 
 def start():
-    assert torch.set_device(0) == 0
-    assert torch.synchronize() == 0
-
-
-def alone():
-    start()
+    assert set_device(0) == 0
+    assert synchronize() == 0
 
 
 def missing_device():
     start()
-    print(torch.set_device(5))
+    print(set_device(5))
 
 
 def loaded_first():
@@ -33,17 +35,25 @@ def loaded_later():
     ctypes.CDLL(other_path).copy_with_bad_kind()
 
 
-def only_loaded():
+def new_operator():
     start()
     ctypes.CDLL(other_path)
+    assert find_operator(7) == 7
+    call_operator()
+
+
+def operator_that_was_found_before():
+    start()
+    ctypes.CDLL(other_path)
+    call_operator()
 
 
 def loaded_in_a_capture():
     start()
-    assert torch.begin_capture() == 0
+    assert begin_capture() == 0
     copy = ctypes.CDLL(other_path).copy_with_bad_kind
-    assert torch.end_capture() == 0
-    assert torch.synchronize() == 0
+    assert end_capture() == 0
+    assert find_operator(7) == 7
     copy()
 
 
@@ -62,7 +72,7 @@ def runtime_through_ctypes():
 
 def missing_device_beside_an_extension():
     loaded_later()
-    print(torch.set_device(5))
+    print(set_device(5))
 
 
 globals()[scenario]()

@@ -23,6 +23,9 @@ struct DispatchKeySet {
 };
 enum class ScalarType : int8_t { Float = 6 };
 enum class MemoryFormat : int8_t { ChannelsLast = 2 };
+struct Symbol {
+  uint32_t value;
+};
 } // namespace c10
 
 namespace at {
@@ -60,5 +63,9 @@ struct Engine {
                                   const std::vector<Edge> &outputs IF_NEWER(, bool is_explicit));
 };
 } // namespace torch::autograd
+
+namespace torch::jit {
+std::vector<uint32_t> getAllSortedOperatorsFor(c10::Symbol name);
+}
 
 constexpr uint64_t CUDA_KEYS = 0x123456789abcdef;

@@ -52,3 +52,5 @@ torch::autograd::Engine::execute(const std::vector<Edge> &roots,
   }).join();
   return inputs;
 }
+
+std::vector<uint32_t> torch::jit::getAllSortedOperatorsFor(Symbol name) { return {1, name.value}; }

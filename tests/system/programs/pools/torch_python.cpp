@@ -11,3 +11,7 @@ extern "C" int run_backward(void (*node)()) try {
 } catch (const std::bad_alloc &) {
   return -1;
 }
+
+extern "C" unsigned find_operator(unsigned name) {
+  return torch::jit::getAllSortedOperatorsFor({name}).back();
+}
