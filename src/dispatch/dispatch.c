@@ -44,6 +44,8 @@ static bool needs_every_launch(const Listener *listener) {
 
 bool dispatch_allows_routine(void) { return allows_routine; }
 
+bool dispatch_notes_unseen_waits(void) { return is_on(&race_listener); }
+
 void dispatch_open(void) {
   allows_routine = true;
   for (size_t i = 0; i < LISTENER_COUNT; i++)

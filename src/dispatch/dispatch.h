@@ -8,6 +8,8 @@ void dispatch_open(void);
 void dispatch(Operation *operation, OperationPhase phase);
 // False when some listener must get every launch.
 bool dispatch_allows_routine(void);
+// Whether order_has_unseen_wait() can be trusted.
+bool dispatch_notes_unseen_waits(void);
 // Takes a graph's node through PHASE_BEFORE and PHASE_SUCCEEDED.
 void dispatch_node(Operation *node);
 void dispatch_poll(void);

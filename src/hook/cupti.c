@@ -12,6 +12,7 @@
 #include "hook/runtime_callers.h"
 #include "hook/session.h"
 #include "track/coverage.h"
+#include "track/order/order.h"
 #include "track/work/captures.h"
 
 #include <cupti_activity.h>
@@ -110,6 +111,7 @@ static void start_now(void) {
 // The modes in which no launch is routine cost more than CUPTI anyway.
 static bool can_wait(void) {
   if (options.cupti || !dispatch_allows_routine() || runtime_rejects_launches()) return false;
+  if (!dispatch_notes_unseen_waits()) return false;
   return pytorch_tells_operator_lookups() && !runtime_is_called_by_user() &&
          pytorch_hook_set_device();
 }
@@ -130,7 +132,9 @@ static bool is_overdue(void) {
 
 void cupti_start_if_needed(void) {
   if (inside_cuwhy || !is_overdue()) return;
-  if (captures_are_under_way()) { // what CUPTI asks of the driver might end the capture
+  // Subscribing waits for the GPU's work. That could end a capture, or hang behind work that waits
+  // for this thread.
+  if (captures_are_under_way() || order_has_unseen_wait()) {
     coverage_reduce(REDUCED_LATE_CUPTI);
     return;
   }

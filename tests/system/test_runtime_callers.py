@@ -78,8 +78,9 @@ def test_totals_say_that_an_extension_went_unnoticed():
     assert UNNOTICED in coverage(done)
 
 
-def test_cupti_does_not_start_in_a_capture_and_the_totals_say_so():
-    done = run_script("loaded_in_a_capture")
+@pytest.mark.parametrize("scenario", ["loaded_in_a_capture", "loaded_behind_a_host_function"])
+def test_cupti_does_not_start_when_that_could_do_harm_and_the_totals_say_so(scenario):
+    done = run_script(scenario)
     assert (checks(done), coverage(done)) == (["copy-direction"], ["active", UNNOTICED])
 
 

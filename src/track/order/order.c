@@ -5,7 +5,7 @@
 #include "track/memory/knowledge.h"
 
 static atomic_uint held_queues, unpresumed_queues; // changed only under the lock
-static unsigned queues_in_unseen_wait;
+static atomic_uint queues_in_unseen_wait;
 static _Atomic uint64_t presumptions;
 static uint64_t sequence;
 static _Atomic Position over_at_next_wait;
@@ -14,6 +14,7 @@ uint64_t order_next_sequence_locked(void) { return ++sequence; }
 uint64_t order_presumptions(void) { return presumptions; }
 void order_note_presumption_locked(void) { presumptions++; }
 bool order_is_held(void) { return held_queues; }
+bool order_has_unseen_wait(void) { return queues_in_unseen_wait; }
 
 static void presume(Position position) {
   Queue *queue = queue_at(position);

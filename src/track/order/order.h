@@ -50,6 +50,8 @@ static inline bool order_is_presumed(Position position) {
 uint64_t order_presumptions(void);
 // Whether the queue of this work may be waiting by a route that we cannot follow.
 bool order_follows_unseen_wait(Position position);
+// The same for any queue.
+bool order_has_unseen_wait(void);
 
 // Whether some hold is not known to have ended, on any stream.
 bool order_is_held(void);

@@ -17,6 +17,10 @@ int end_capture(void) {
   return cudaStreamEndCapture(stream, &graph);
 }
 
+static void do_nothing(void *data) { (void)data; }
+
+int queue_host_function(void) { return cudaLaunchHostFunc(NULL, do_nothing, NULL); }
+
 static void (*operator_function)(void);
 
 void register_operator(void (*function)(void)) { operator_function = function; }

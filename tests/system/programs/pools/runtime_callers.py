@@ -11,7 +11,7 @@ bindings = ctypes.CDLL(bindings_path)
 # A look-up through ctypes would start CUPTI, so these come before any other file is loaded.
 set_device, synchronize, call_operator = c10.set_device, c10.synchronize, c10.call_operator
 begin_capture, end_capture = c10.begin_capture, c10.end_capture
-find_operator = bindings.find_operator
+queue_host_function, find_operator = c10.queue_host_function, bindings.find_operator
 
 
 def start():
@@ -53,6 +53,15 @@ def loaded_in_a_capture():
     assert begin_capture() == 0
     copy = ctypes.CDLL(other_path).copy_with_bad_kind
     assert end_capture() == 0
+    assert find_operator(7) == 7
+    copy()
+
+
+def loaded_behind_a_host_function():
+    start()
+    assert queue_host_function() == 0
+    copy = ctypes.CDLL(other_path).copy_with_bad_kind
+    assert synchronize() == 0
     assert find_operator(7) == 7
     copy()
 
