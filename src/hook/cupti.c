@@ -126,9 +126,7 @@ bool cupti_start(void) {
   return false;
 }
 
-static bool is_overdue(void) {
-  return cupti_is_waiting && !session_is_forked && runtime_is_called_by_user();
-}
+static bool is_overdue(void) { return cupti_is_waiting && runtime_is_called_by_user(); }
 
 void cupti_start_if_needed(void) {
   if (inside_cuwhy || !is_overdue()) return;
@@ -139,6 +137,7 @@ void cupti_start_if_needed(void) {
     return;
   }
   if (!atomic_exchange(&cupti_is_waiting, false)) return;
+  if (runtime_caller_was_found_late()) coverage_reduce(REDUCED_LATE_CUPTI);
   int saved = errno;
   inside_cuwhy = true;
   start_now();

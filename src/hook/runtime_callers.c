@@ -2,12 +2,18 @@
 
 #include "base/dynamic_section.h"
 #include "base/host_memory.h"
+#include "hook/session.h"
 #include "names/libraries.h"
 #include "names/pattern.h"
 
 #include <stdatomic.h>
 
-static atomic_bool is_called_by_user;
+typedef struct FileSearch {
+  uint64_t loads;
+  bool has_caller;
+} FileSearch;
+
+static atomic_bool is_called_by_user, is_found_late;
 static _Atomic uint64_t loads_searched; // the loader's count of the files that it has ever loaded
 
 static bool is_users_file(const char *path) {
@@ -17,7 +23,7 @@ static bool is_users_file(const char *path) {
 bool runtime_callers_note_lookup(const char *name, void *caller) {
   static const char *const runtime_names[] = {"cuda^*", "cuGetProcAddress*", NULL};
   LoadedModule module;
-  if (is_called_by_user || !matches_any(name, runtime_names)) return false;
+  if (is_called_by_user || session_is_forked || !matches_any(name, runtime_names)) return false;
   if (host_module_of((uintptr_t)caller, &module) && !is_users_file(module.path)) return false;
   is_called_by_user = true;
   return true;
@@ -29,21 +35,28 @@ static bool is_of_runtime(const DynamicSection *importer, const char *name, void
   return matches(name, "cuda^*");
 }
 
+// Files come in the order of their loading.
 static int search_file(struct dl_phdr_info *file, size_t size, void *data) {
   (void)size;
-  uint64_t *loads = data;
+  FileSearch *search = data;
   DynamicSection section;
-  *loads = file->dlpi_adds;
-  if (*loads == loads_searched) return 1;
-  if (is_users_file(file->dlpi_name) && dynamic_section_read(file, &section) &&
-      dynamic_section_find_import(&section, is_of_runtime))
-    is_called_by_user = true;
-  return is_called_by_user;
+  search->loads = file->dlpi_adds;
+  if (search->loads == loads_searched) return 1;
+  if (!is_users_file(file->dlpi_name) || !dynamic_section_read(file, &section)) return 0;
+  if (dynamic_section_find_import(&section, is_of_runtime))
+    search->has_caller = true;
+  else if (search->has_caller)
+    is_found_late = true;
+  return 0;
 }
 
 bool runtime_is_called_by_user(void) {
-  uint64_t loads = 0;
-  dl_iterate_phdr(search_file, &loads);
-  loads_searched = loads;
+  if (is_called_by_user) return true;
+  FileSearch search = {0};
+  dl_iterate_phdr(search_file, &search);
+  if (search.has_caller) is_called_by_user = true;
+  loads_searched = search.loads;
   return is_called_by_user;
 }
+
+bool runtime_caller_was_found_late(void) { return is_found_late; }

@@ -8,3 +8,5 @@
 // look-up that shows one.
 bool runtime_callers_note_lookup(const char *name, void *caller);
 bool runtime_is_called_by_user(void);
+// Whether other files had been loaded after its own by then, so that it may have run already.
+bool runtime_caller_was_found_late(void);

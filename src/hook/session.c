@@ -36,6 +36,7 @@ static void reset_after_fork(void) {
   hidden_failures_reset_after_fork();
   if (!started) return;
   session_is_forked = true;
+  cupti_is_waiting = false;
   allocations_reset_after_fork();
   suballocations_reset_after_fork();
   failures_reset_after_fork();

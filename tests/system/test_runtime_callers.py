@@ -39,7 +39,9 @@ def coverage(done):
     return [totals["cupti"], *(each["reason"] for each in totals["degraded"])]
 
 
-@pytest.mark.parametrize("scenario", ["start", "loaded_in_a_child"])
+@pytest.mark.parametrize(
+    "scenario", ["start", "loaded_in_a_child", "fork_while_the_loader_is_locked"]
+)
 def test_pytorch_alone_needs_no_cupti(scenario):
     done = run_script(scenario)
     assert (done.findings, coverage(done)) == ([], ["not needed"])
@@ -73,8 +75,9 @@ def test_rejected_call_through_ctypes_is_found():
     assert checks(run_script("runtime_through_ctypes", RUNTIME)) == ["copy-direction"]
 
 
-def test_totals_say_that_an_extension_went_unnoticed():
-    done = run_script("operator_that_was_found_before", extension("-DAS_OPERATOR", RUNTIME))
+@pytest.mark.parametrize("scenario", ["operator_that_was_found_before", "noticed_at_a_later_load"])
+def test_totals_say_that_an_extension_went_unnoticed(scenario):
+    done = run_script(scenario, extension("-DAS_OPERATOR", RUNTIME))
     assert UNNOTICED in coverage(done)
 
 

@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import signal
 import sys
+import threading
 
 scenario, c10_path, bindings_path, other_path = sys.argv[1:]
 c10 = ctypes.CDLL(c10_path, ctypes.RTLD_GLOBAL)
@@ -48,6 +50,11 @@ def operator_that_was_found_before():
     call_operator()
 
 
+def noticed_at_a_later_load():
+    operator_that_was_found_before()
+    assert ctypes.CDLL("libresolv.so.2").ns_initparse
+
+
 def loaded_in_a_capture():
     start()
     assert begin_capture() == 0
@@ -70,6 +77,26 @@ def loaded_in_a_child():
     start()
     if not os.fork():
         os._exit(not ctypes.CDLL(other_path).copy_with_bad_kind)
+    assert os.wait()[1] == 0
+
+
+def fork_while_the_loader_is_locked():
+    libc, inside, forked = ctypes.CDLL(None), threading.Event(), threading.Event()
+
+    @ctypes.CFUNCTYPE(ctypes.c_int)
+    def stay():
+        inside.set()
+        return forked.wait()
+
+    start()
+    walker = threading.Thread(target=libc.dl_iterate_phdr, args=(stay, None))
+    walker.start()
+    inside.wait()
+    if not os.fork():
+        signal.alarm(10)
+        os._exit(not libc.getppid() or hasattr(libc, "cudaNothing"))
+    forked.set()
+    walker.join()
     assert os.wait()[1] == 0
 
 
