@@ -8,7 +8,7 @@
 // Whether the layer is active.
 bool cupti_start(void);
 
-// Once CUPTI is loaded, the driver tells it of each launch and of each node of a replayed graph. So
+// Once CUPTI has had a subscriber, the driver tells it of each node of every replayed graph. So
 // it waits while only PyTorch and its libraries call the runtime, which check every status.
 extern atomic_bool cupti_is_waiting;
 // Starts the waiting layer if other code has come to call the runtime. This takes the loader's locks,
