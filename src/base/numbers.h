@@ -21,9 +21,12 @@ static inline uint64_t gcd_u64(uint64_t a, uint64_t b) {
   return a;
 }
 
+// A product with it has every bit of the other factor in its high bits.
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 // `hash` may start as a plain number. The value is scrambled first, so that the two cannot cancel.
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value * 0xd6e8feb86659fd93u) * 0x9e3779b97f4a7c15u;
+  hash = (hash ^ value * 0xd6e8feb86659fd93u) * GOLDEN_RATIO;
   return hash ^ (hash >> 29);
 }
 

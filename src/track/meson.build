@@ -10,6 +10,7 @@ track_sources = files(
   'memory/extents.c',
   'memory/freed.c',
   'memory/knowledge.c',
+  'memory/pool_changes.c',
   'memory/suballocations.c',
   'memory/upload.c',
   'order/buffer_uses.c',

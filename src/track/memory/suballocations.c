@@ -4,20 +4,14 @@
 
 #include "base/inlining.h"
 #include "base/numbers.h"
+#include "base/spin_lock.h"
 #include "track/coverage.h"
+#include "track/memory/pool_changes.h"
 
 #include <search.h>
 #include <stdlib.h>
 
-enum { LISTED_CHANGES = 256, REMEMBERED_DEATHS = 8192, REMEMBERED_ANSWERS = 32, SHORTCUTS = 1024 };
-
-typedef struct SuballocationChange {
-  uint64_t start, size, generation;
-  uint64_t exact_size; // 0 until it is trimmed
-  StackId stack;
-  SuballocationKind kind; // SUBALLOCATION_NONE for a free
-  bool is_uncertain;
-} SuballocationChange;
+enum { REMEMBERED_DEATHS = 8192, REMEMBERED_ANSWERS = 32, SHORTCUTS = 1024 };
 
 // A buffer with its padding. A dead one keeps the part that has not been handed out again.
 typedef struct PoolRange {
@@ -25,9 +19,9 @@ typedef struct PoolRange {
   Suballocation buffer;
 } PoolRange;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static SpinLock lock;
 static atomic_bool any_exists, any_watched;
-static SuballocationChange changes[LISTED_CHANGES];
+static _Alignas(CACHE_LINE_BYTES) PoolChange changes[MOST_POOL_CHANGES];
 static size_t change_count, range_count;
 static void *tree;
 static PoolRange *shortcuts[SHORTCUTS]; // by their start
@@ -57,11 +51,26 @@ static void drop_shortcut(const PoolRange *range) {
   if (*shortcut_for(range->start) == range) *shortcut_for(range->start) = NULL;
 }
 
+static PoolRange *add_range(uint64_t start, uint64_t end) {
+  PoolRange *range = range_count < MOST_SUBALLOCATIONS ? malloc(sizeof *range) : NULL;
+  if (range) *range = (PoolRange){.start = start, .end = end};
+  if (!range || !tsearch(range, &tree, compare)) {
+    free(range);
+    coverage_reduce(REDUCED_SUBALLOCATIONS);
+    return NULL;
+  }
+  range_count++;
+  return range;
+}
+
 // A live buffer that is in the way was freed unseen, or is being divided further.
 static void make_room(PoolRange *range, uint64_t start, uint64_t end) {
   drop_shortcut(range);
   if (range->buffer.died && range->start < start) {
+    uint64_t old_end = range->end;
     range->end = start;
+    PoolRange *tail = old_end > end ? add_range(end, old_end) : NULL;
+    if (tail) tail->buffer = range->buffer;
   } else if (range->buffer.died && range->end > end) {
     range->start = end;
   } else {
@@ -74,15 +83,7 @@ static void make_room(PoolRange *range, uint64_t start, uint64_t end) {
 static PoolRange *claim_range(uint64_t start, uint64_t end) {
   for (PoolRange *range; (range = range_within(start, end)); make_room(range, start, end))
     if (range->start == start && range->end == end) return range;
-  PoolRange *range = range_count < MOST_SUBALLOCATIONS ? malloc(sizeof *range) : NULL;
-  if (range) *range = (PoolRange){.start = start, .end = end};
-  if (!range || !tsearch(range, &tree, compare)) {
-    free(range);
-    coverage_reduce(REDUCED_SUBALLOCATIONS);
-    return NULL;
-  }
-  range_count++;
-  return range;
+  return add_range(start, end);
 }
 
 static void trim(Suballocation *buffer, uint64_t size) {
@@ -92,21 +93,20 @@ static void trim(Suballocation *buffer, uint64_t size) {
   buffer->is_rounded = false;
 }
 
-static void enter(const SuballocationChange *change) {
+static void enter(const PoolChange *change) {
   PoolRange *range = claim_range(change->start, change->start + change->size);
   if (!range) return;
-  range->buffer = (Suballocation){.start = change->start,
-                                  .size = change->size,
-                                  .born = change->generation,
-                                  .made = change->stack,
-                                  .kind = change->kind,
-                                  .is_uncertain = change->is_uncertain,
-                                  .is_rounded = change->kind == SUBALLOCATION_TENSOR};
-  if (change->exact_size) trim(&range->buffer, change->exact_size);
+  pool_change_describe(change, &range->buffer);
   *shortcut_for(range->start) = range;
 }
 
-static void free_within(uint64_t start, uint64_t end, const SuballocationChange *change) {
+static Suballocation *next_death(void) {
+  enum { PREFETCHED_AHEAD = 16 };
+  __builtin_prefetch(&deaths[(death_count + PREFETCHED_AHEAD) % REMEMBERED_DEATHS], 1);
+  return &deaths[death_count++ % REMEMBERED_DEATHS];
+}
+
+static void free_within(uint64_t start, uint64_t end, const PoolChange *change) {
   for (PoolRange *range; start < end && (range = range_within(start, end)); start = range->end) {
     free_within(start, max_u64(start, range->start), change);
     Suballocation *buffer = &range->buffer;
@@ -114,12 +114,14 @@ static void free_within(uint64_t start, uint64_t end, const SuballocationChange 
     buffer->died = change->generation;
     buffer->freed = change->stack;
     if (buffer->is_watched) last_watched_free = buffer->died;
-    deaths[death_count++ % REMEMBERED_DEATHS] = *buffer;
+    *next_death() = *buffer;
   }
 }
 
 static OUT_OF_LINE void apply_changes(void) {
-  for (const SuballocationChange *change = changes; change < changes + change_count; change++) {
+  pool_changes_cancel(changes, change_count, next_death);
+  for (const PoolChange *change = changes; change < changes + change_count; change++) {
+    if (!change->size) continue;
     if (change->kind)
       enter(change);
     else
@@ -130,31 +132,38 @@ static OUT_OF_LINE void apply_changes(void) {
 
 static bool is_range(uint64_t start, uint64_t size) { return start + size > start; }
 
-static void list_change(SuballocationChange change) {
-  if (!is_range(change.start, change.size)) return;
-  pthread_mutex_lock(&lock);
-  if (change_count == LISTED_CHANGES) apply_changes();
-  last_change = change.generation = generation_advance();
-  changes[change_count++] = change;
-  pthread_mutex_unlock(&lock);
+static void list_change(uint64_t start, uint64_t size, StackId stack, SuballocationKind kind,
+                        bool is_uncertain) {
+  enum { PREFETCHED_AHEAD = 3 };
+  if (UNLIKELY(!is_range(start, size))) return;
+  spin_lock(&lock);
+  if (UNLIKELY(change_count == MOST_POOL_CHANGES)) apply_changes();
+  last_change = generation_advance();
+  __builtin_prefetch(&changes[(change_count + PREFETCHED_AHEAD) % MOST_POOL_CHANGES], 1);
+  PoolChange *change = &changes[change_count++];
+  change->start = start;
+  change->size = size;
+  change->generation = last_change;
+  change->stack = stack;
+  change->padding = 0;
+  change->is_rounded = kind == SUBALLOCATION_TENSOR;
+  change->is_uncertain = is_uncertain;
+  change->kind = kind;
+  spin_unlock(&lock);
 }
 
 void suballocation_add(Suballocation added) {
-  if (!suballocations_exist()) any_exists = true;
-  list_change((SuballocationChange){.start = added.start,
-                                    .size = added.size,
-                                    .stack = added.made,
-                                    .kind = added.kind,
-                                    .is_uncertain = added.is_uncertain});
+  if (UNLIKELY(!suballocations_exist())) any_exists = true;
+  list_change(added.start, added.size, added.made, added.kind, added.is_uncertain);
 }
 
 void suballocations_free(uint64_t start, uint64_t size, StackId stack) {
-  list_change((SuballocationChange){.start = start, .size = size, .stack = stack});
+  list_change(start, size, stack, SUBALLOCATION_NONE, false);
 }
 
 static void lock_and_catch_up(void) {
-  pthread_mutex_lock(&lock);
-  apply_changes();
+  spin_lock(&lock);
+  if (change_count) apply_changes();
 }
 
 static PoolRange *range_at(uint64_t address) {
@@ -169,13 +178,15 @@ static OUT_OF_LINE void trim_in_tree(uint64_t start, uint64_t size) {
 
 // Unless another thread came between, its change is the last on the list.
 void suballocation_trim(uint64_t start, uint64_t size) {
-  pthread_mutex_lock(&lock);
-  SuballocationChange *last = change_count ? &changes[change_count - 1] : NULL;
-  if (last && last->start == start)
-    last->exact_size = size;
-  else
+  spin_lock(&lock);
+  PoolChange *last = change_count ? &changes[change_count - 1] : NULL;
+  if (last && last->start == start && last->kind && last->size - size <= MOST_PADDING) {
+    last->padding = last->size - size;
+    last->is_rounded = false;
+  } else {
     trim_in_tree(start, size);
-  pthread_mutex_unlock(&lock);
+  }
+  spin_unlock(&lock);
 }
 
 // Launches that were made with the old size may still be judged, so it is a new buffer.
@@ -183,7 +194,7 @@ void suballocation_resize(uint64_t start, uint64_t size) {
   lock_and_catch_up();
   const PoolRange *range = range_at(start);
   Suballocation resized = range ? range->buffer : (Suballocation){0};
-  pthread_mutex_unlock(&lock);
+  spin_unlock(&lock);
   if (!range || resized.start != start || resized.died) return;
   suballocations_free(start, 1, resized.made);
   resized.size = size;
@@ -235,7 +246,7 @@ bool suballocation_find(const Allocation *block, uint64_t address, uint64_t gene
   const Suballocation *last = last_made_by(address, generation);
   bool is_of_block = last && last->born > block->born && (last->made || !last->is_uncertain);
   if (is_of_block) *found = *last;
-  pthread_mutex_unlock(&lock);
+  spin_unlock(&lock);
   return is_of_block;
 }
 
@@ -270,18 +281,18 @@ void suballocation_watch(uint64_t address) {
   lock_and_catch_up();
   PoolRange *range = range_at(address);
   if (range && !range->buffer.is_uncertain) any_watched = range->buffer.is_watched = true;
-  pthread_mutex_unlock(&lock);
+  spin_unlock(&lock);
 }
 
 uint64_t suballocations_last_watched_free(void) {
   if (!any_watched) return 0;
   lock_and_catch_up();
   uint64_t generation = last_watched_free;
-  pthread_mutex_unlock(&lock);
+  spin_unlock(&lock);
   return generation;
 }
 
 void suballocations_reset_after_fork(void) {
-  pthread_mutex_init(&lock, NULL);
+  spin_unlock(&lock);
   any_exists = any_watched = false;
 }
