@@ -57,7 +57,7 @@ static const Cpython *look_for_cpython(void) {
   return kept;
 }
 
-static OUT_OF_LINE const Cpython *find_cpython(void) {
+static SELDOM const Cpython *find_cpython(void) {
   const Cpython *python = look_for_cpython();
   found = python;
   dlerror();
@@ -96,9 +96,7 @@ static const char *data_of_bytes(const CpythonLayout *layout, const char *bytes)
   return bytes + header_bytes(layout) + 16;
 }
 
-// New code often gets the address of code that has just been freed, as in a notebook.
-static uint64_t code_identity(const CpythonLayout *layout, const char *code) {
-  if (layout->code.version) return (uint32_t)int_at(code, layout->code.version);
+static uint64_t identity_without_version(const CpythonLayout *layout, const char *code) {
   const char *file = pointer_at(code, layout->code.file);
   const char *lines = pointer_at(code, layout->code.line_table);
   size_t line_bytes = length_of(layout, lines);
@@ -109,6 +107,12 @@ static uint64_t code_identity(const CpythonLayout *layout, const char *code) {
   return hash_mix(hash_mix(size_and_line, (uintptr_t)file_ending), (uintptr_t)lines_ending);
 }
 
+// New code often gets the address of code that has just been freed, as in a notebook.
+static uint64_t code_identity(const CpythonLayout *layout, const char *code) {
+  if (UNLIKELY(!layout->code.version)) return identity_without_version(layout, code);
+  return (uint32_t)int_at(code, layout->code.version);
+}
+
 static uint64_t instruction_of(const CpythonLayout *layout, const char *frame) {
   if (layout->code.instructions) return (uintptr_t)pointer_at(frame, layout->frame.instruction);
   return (uint32_t)int_at(frame, layout->frame.instruction);
@@ -116,20 +120,25 @@ static uint64_t instruction_of(const CpythonLayout *layout, const char *frame) {
 
 static const char *innermost_frame(const Cpython *python) {
   const CpythonLayout *layout = python->layout;
-  const char *thread = layout && python->is_running() ? python->own_thread() : NULL;
+  const char *thread = LIKELY(layout && python->is_running()) ? python->own_thread() : NULL;
   const char *frame = thread ? pointer_at(thread, layout->thread.frame) : NULL;
   return frame && layout->thread.has_cframe ? pointer_at(frame, layout->thread.in_cframe) : frame;
 }
 
 static bool has_code(const CpythonLayout *layout, const char *frame) {
-  return !layout->frame.owner || frame[layout->frame.owner] < FIRST_OWNER_WITHOUT_CODE;
+  return LIKELY(frame[layout->frame.owner] < FIRST_OWNER_WITHOUT_CODE) || !layout->frame.owner;
 }
 
+static uint64_t rotate_left(uint64_t word, unsigned bits) {
+  return word << bits | word >> (64 - bits);
+}
+
+// Where the instruction is an int, the line that follows it changes only with it.
 static CodePosition position_in(const CpythonLayout *layout, const char *frame) {
   uintptr_t code = (uintptr_t)pointer_at(frame, layout->frame.code) & ~(uintptr_t)REFERENCE_TAGS;
-  uint64_t place = code << 16 ^ instruction_of(layout, frame);
-  return (CodePosition){frame, (const char *)code,
-                        hash_mix(code_identity(layout, (const char *)code), place)};
+  uint64_t place = code << 16 ^ word_at(frame, layout->frame.instruction);
+  uint64_t which_code = rotate_left(code_identity(layout, (const char *)code), 40);
+  return (CodePosition){frame, (const char *)code, (place + which_code) * GOLDEN_RATIO};
 }
 
 size_t cpython_positions(CodePosition *positions, size_t most) {
@@ -144,12 +153,13 @@ size_t cpython_positions(CodePosition *positions, size_t most) {
 
 uint64_t cpython_positions_hash(size_t most) {
   const Cpython *python = cpython();
-  const CpythonLayout *layout = python->layout;
+  const char *frame = innermost_frame(python);
+  if (!frame) return 0;
+  const CpythonLayout layout = *python->layout; // so that the offsets stay in registers
   uint64_t hash = 0;
-  for (const char *frame = innermost_frame(python); frame && most;
-       frame = pointer_at(frame, layout->frame.previous)) {
-    if (!has_code(layout, frame)) continue;
-    hash = (hash << 5 | hash >> 59) + hash + position_in(layout, frame).identity;
+  for (; frame && most; frame = pointer_at(frame, layout.frame.previous)) {
+    if (!has_code(&layout, frame)) continue;
+    hash += rotate_left(hash, 29) + position_in(&layout, frame).identity;
     most--;
   }
   return hash;
@@ -157,10 +167,11 @@ uint64_t cpython_positions_hash(size_t most) {
 
 void cpython_each_position(bool (*visit)(uint64_t identity, void *data), void *data) {
   const Cpython *python = cpython();
-  const CpythonLayout *layout = python->layout;
-  for (const char *frame = innermost_frame(python); frame;
-       frame = pointer_at(frame, layout->frame.previous))
-    if (has_code(layout, frame) && visit(position_in(layout, frame).identity, data)) return;
+  const char *frame = innermost_frame(python);
+  if (!frame) return;
+  const CpythonLayout layout = *python->layout;
+  for (; frame; frame = pointer_at(frame, layout.frame.previous))
+    if (has_code(&layout, frame) && visit(position_in(&layout, frame).identity, data)) return;
 }
 
 // Python keeps a byte of a file name that is not UTF-8 as a lone surrogate.

@@ -9,7 +9,7 @@
 
 typedef struct CodePosition {
   const char *frame, *code; // the interpreter's records
-  uint64_t identity;        // equal for the same instruction of the same code
+  uint64_t identity; // equal for the same instruction of the same code; index by its high bits
 } CodePosition;
 
 // Fills `positions`, innermost first, and returns how many there are. 0 outside Python.

@@ -80,9 +80,9 @@ static PythonStack *new_stack(const CodePosition *positions, size_t count,
 }
 
 // PyTorch names the thread before it gives it any work.
-static bool is_autograd_thread(void) {
+bool python_thread_is_autograd(void) {
   static THREAD_LOCAL enum { NOT_ASKED, IS_NOT, IS } answer;
-  if (answer == NOT_ASKED) {
+  if (UNLIKELY(answer == NOT_ASKED)) {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
     answer = strncmp(name, "pt_autograd_", strlen("pt_autograd_")) ? IS_NOT : IS;
@@ -90,8 +90,7 @@ static bool is_autograd_thread(void) {
   return answer == IS;
 }
 
-static OUT_OF_LINE PythonStack *add_stack(uint64_t key, const PythonStack *caller,
-                                          bool is_backward) {
+static SELDOM PythonStack *add_stack(uint64_t key, const PythonStack *caller, bool is_backward) {
   CodePosition positions[MOST_PYTHON_FRAMES];
   size_t count = cpython_positions(positions, COUNT_OF(positions));
   PythonStack *stack = new_stack(positions, count, caller);
@@ -101,28 +100,41 @@ static OUT_OF_LINE PythonStack *add_stack(uint64_t key, const PythonStack *calle
   return stack; // NOLINT(clang-analyzer-unix.Malloc): the map holds it
 }
 
-// One operation makes a tensor, launches and frees, all with one stack.
-static PythonStack *capture(bool is_backward) {
+static OUT_OF_LINE PythonStack *intern_stack(uint64_t key, const PythonStack *caller,
+                                             bool is_backward) {
+  PythonStack *stack = (PythonStack *)(uintptr_t)growing_map_get(&stacks, key);
+  return stack ? stack : add_stack(key, caller, is_backward);
+}
+
+static uint64_t key_of(const PythonStack *caller, bool is_backward) {
+  uint64_t positions = cpython_positions_hash(MOST_PYTHON_FRAMES);
+  return positions || is_backward ? hash_mix((uintptr_t)caller + is_backward + 2, positions) : 0;
+}
+
+uint64_t python_stack_key(void) {
+  if (!cpython_is_readable()) return 0;
+  bool is_backward = python_thread_is_autograd();
+  return key_of(is_backward ? backward_caller : NULL, is_backward);
+}
+
+// A backward pass makes and frees all its tensors with one stack.
+PythonStack *python_stack_capture(void) {
   static THREAD_LOCAL uint64_t last_key;
   static THREAD_LOCAL PythonStack *last_stack;
-  uint64_t positions = cpython_positions_hash(MOST_PYTHON_FRAMES);
-  if (!positions && !is_backward) return NULL;
+  if (!cpython_is_readable()) return NULL;
+  bool is_backward = python_thread_is_autograd();
   const PythonStack *caller = is_backward ? backward_caller : NULL;
-  uint64_t key = hash_mix((uintptr_t)caller + is_backward + 2, positions);
-  if (key == last_key) return last_stack;
-  PythonStack *stack = (PythonStack *)(uintptr_t)growing_map_get(&stacks, key);
-  last_stack = stack ? stack : add_stack(key, caller, is_backward);
+  uint64_t key = key_of(caller, is_backward);
+  if (!key) return NULL;
+  if (LIKELY(key == last_key)) return last_stack;
+  last_stack = intern_stack(key, caller, is_backward);
   last_key = key;
   return last_stack;
 }
 
-PythonStack *python_stack_capture(void) {
-  return cpython_is_readable() ? capture(is_autograd_thread()) : NULL;
-}
-
 // A checkpoint starts a backward pass of its own on autograd's thread.
 void python_stack_enter_backward(void) {
-  if (is_autograd_thread()) return;
+  if (python_thread_is_autograd()) return;
   const PythonStack *stack = python_stack_capture();
   pthread_mutex_lock(&backward_lock);
   backward_caller_count += !is_in_backward;

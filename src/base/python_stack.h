@@ -31,6 +31,9 @@ typedef struct PythonStack {
 // The calling thread's stack, or NULL. Autograd's thread has the frames that started its work too.
 // Takes no lock and allocates nothing once the stack has been seen before.
 PythonStack *python_stack_capture(void);
+// Tells that stack from all others, without looking it up. 0 where there is none.
+uint64_t python_stack_key(void);
+bool python_thread_is_autograd(void);
 // Around the call that hands work to that thread. An exception may skip the second.
 void python_stack_enter_backward(void);
 void python_stack_leave_backward(void);

@@ -34,15 +34,15 @@ THREAD_LOCAL void *pytorch_last_tensor;
 // In Python, the allocator's own frames would say nothing more.
 static StackId stack_of_tensor(void) {
   StackId stack = python_line_capture();
-  return stack ? stack : stack_capture_native();
+  return LIKELY(stack) ? stack : stack_capture_native();
 }
 
 // torch.compile also fills the pool of its graphs before it captures them, which only Python's
 // stack tells.
 static bool is_for_a_graph(StackId stack) {
-  const PythonStack *python = stack_python(stack);
   if (captures_are_under_way()) return true;
-  return python ? python->manages_graph_pool : stack_table_lacks_python() || cpython_is_unknown();
+  if (!stack_has_python(stack)) return stack_table_lacks_python() || cpython_is_unknown();
+  return python_has_managed_graph_pool() && stack_python(stack)->manages_graph_pool;
 }
 
 static void note_tensor(uint64_t start, int64_t size) {
@@ -63,11 +63,12 @@ HOT_PATH void pytorch_report_memory(void *start, int64_t size, size_t in_use, si
                                     TorchDevice device) {
   static ReportMemory *_Atomic real;
   int saved = errno;
-  if (!real) {
+  if (UNLIKELY(!real)) {
     real = (ReportMemory *)lookup_next(REPORT_MEMORY, __builtin_return_address(0));
     dlerror();
   }
-  if (device.type == TORCH_DEVICE_CUDA && !session_is_forked) note_tensor((uintptr_t)start, size);
+  if (LIKELY(device.type == TORCH_DEVICE_CUDA && !session_is_forked))
+    note_tensor((uintptr_t)start, size);
   errno = saved;
   if (real) atomic_load (&real)(start, size, in_use, reserved, device);
 }

@@ -1,8 +1,10 @@
 #include "check/analysis/caller.h"
 
-#include "base/growing_map.h"
 #include "base/host_memory.h"
+#include "base/inlining.h"
 #include "names/libraries.h"
+
+#include <stdatomic.h>
 
 // These make no call of their own. A system library shows above a tail call.
 static bool only_passes_calls_on(const char *path) {
@@ -25,24 +27,36 @@ const char *caller_module(StackId stack) {
   return host_module_of(caller_address(stack), &module) ? module.path : NULL;
 }
 
-static Caller judge(StackId stack) {
-  const char *path = caller_module(stack);
+static Caller caller_at(const char *path) {
   if (!path) return CALLER_FRAMEWORK;
   if (library_is_binding(path)) return CALLER_BINDING;
   if (library_kind(path) != LIBRARY_OTHER) return CALLER_VENDOR;
   return library_is_framework(path) ? CALLER_FRAMEWORK : CALLER_USER;
 }
 
-Caller caller_of(StackId stack) {
-  static GrowingMap known;
-  stack = stack_native(stack);
-  uint64_t answer = growing_map_get(&known, stack);
-  if (!answer) {
-    answer = judge(stack) + 1;
-    growing_map_put(&known, stack, answer);
+// A verdict is a Caller with these bits.
+enum { CALLER_BITS = 3, IS_PYTORCH = 4, IS_JUDGED = 8 };
+
+// Stacks with a Python part are numbered in a row, so a framework's share a few cache lines.
+static _Atomic uint8_t verdicts[STACK_IDS];
+
+static OUT_OF_LINE unsigned judge(StackId stack) {
+  StackId native = stack_native(stack);
+  if (!verdicts[native]) {
+    const char *path = caller_module(native);
+    bool is_pytorch = !path || module_is(path, "libtorch") || module_is(path, "libc10");
+    verdicts[native] = IS_JUDGED | (is_pytorch ? IS_PYTORCH : 0) | caller_at(path);
   }
-  return (Caller)(answer - 1);
+  verdicts[stack] = verdicts[native];
+  return verdicts[stack];
 }
+
+static unsigned verdict_on(StackId stack) {
+  unsigned verdict = verdicts[stack];
+  return verdict ? verdict : judge(stack);
+}
+
+Caller caller_of(StackId stack) { return (Caller)(verdict_on(stack) & CALLER_BITS); }
 
 Caller caller_behind_binding(StackId stack) {
   Caller caller = caller_of(stack);
@@ -50,14 +64,4 @@ Caller caller_behind_binding(StackId stack) {
   return framework_is_loaded() ? CALLER_FRAMEWORK : CALLER_USER;
 }
 
-bool caller_is_pytorch(StackId stack) {
-  static GrowingMap known;
-  stack = stack_native(stack);
-  uint64_t answer = growing_map_get(&known, stack);
-  if (!answer) {
-    const char *path = caller_module(stack);
-    answer = 1 + (!path || module_is(path, "libtorch") || module_is(path, "libc10"));
-    growing_map_put(&known, stack, answer);
-  }
-  return answer - 1;
-}
+bool caller_is_pytorch(StackId stack) { return verdict_on(stack) & IS_PYTORCH; }
