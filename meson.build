@@ -40,6 +40,8 @@ add_project_arguments('-D_GNU_SOURCE', '-DCUWHY_VERSION="@0@"'.format(meson.proj
                       '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', language: 'c')
 # GCC clears a struct with `rep stos`, whose start-up alone is a tenth of our time on a launch.
 add_project_arguments(cc.get_supported_arguments('-mstringop-strategy=libcall'), language: 'c')
+# A call into libc then crosses one page fewer.
+add_project_arguments(cc.get_supported_arguments('-fno-plt'), language: 'c')
 # A hook reads its arguments through pointers of other types.
 add_project_arguments('-fno-strict-aliasing', language: 'c')
 # A launch crosses many small files, and inside a framework each costs a cache miss. Clang would

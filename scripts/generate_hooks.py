@@ -20,7 +20,18 @@ HANDLES = {
     "CUlibrary": "HANDLE_MODULE",
     "CUarray": "HANDLE_ARRAY",
 }
+# Arrays are not checked, since some belong to other objects and come and go unseen.
+CHECKED_HANDLES = HANDLES.keys() - {"CUarray"}
 ROUTES = {"linked": "ROUTE_LINKED", "found": "ROUTE_DLSYM", "asked": "ROUTE_PROC_ADDRESS"}
+# Frameworks make these calls for nearly every launch, so their hooks share pages with the hot path.
+FREQUENT = {
+    "cuCtxGetCurrent",
+    "cuCtxGetDevice",
+    "cuDevicePrimaryCtxGetState",
+    "cuLaunchKernel",
+    "cuLaunchKernelEx",
+    "cuStreamIsCapturing",
+}
 
 
 def shape(parameter: Parameter) -> str:
@@ -45,10 +56,8 @@ def parameter_row(parameter: Parameter, offset: str = "0") -> str:
     return f'  {{"{name}", {offset}, {size}, {shape(parameter)}, {handle}}},'
 
 
-def handles_used(entry: Entry) -> int:
-    """Arrays are not checked, since some belong to other objects and come and go unseen."""
-    checked = HANDLES.keys() - {"CUarray"}
-    return sum(1 << index for index, p in enumerate(entry.parameters) if p.type in checked)
+def parameter_bits(entry: Entry, types: set[str]) -> int:
+    return sum(1 << index for index, p in enumerate(entry.parameters) if p.type in types)
 
 
 def traits(row: Row) -> str:
@@ -83,9 +92,10 @@ def wrappers(entry: Entry, index: int, role: str) -> str:
     names = ", ".join(p.name for p in entry.parameters)
     places = ", ".join(f"(void *)&{p.name}" for p in entry.parameters) or "NULL"
     more = f"{declared}, " if entry.parameters else ""
+    hot = "HOT_PATH " if entry.base in FREQUENT else ""
     text = f"""#undef {symbol}
 typedef CUresult Real_{symbol}({declared});
-static OUT_OF_LINE CUresult call_{symbol}({more}Route route_, void *from_, CUresult early_) {{
+static {hot}OUT_OF_LINE CUresult call_{symbol}({more}Route route_, void *from_, CUresult early_) {{
   Real_{symbol} *real_ = (Real_{symbol} *)entry_real({index}, route_, from_);
   if (!real_) return NO_DRIVER_STATUS;
   void *arguments_[] = {{{places}}};
@@ -103,7 +113,7 @@ static OUT_OF_LINE CUresult call_{symbol}({more}Route route_, void *from_, CUres
         linked = prefix == "linked"
         head = f"EXPORTED CUresult {symbol}" if linked else f"static CUresult {prefix}_{symbol}"
         caller = "__builtin_return_address(0)" if linked else "NULL"
-        text += f"{head}({declared}) {{\n  {route_body(entry, index, role, route, caller)}\n}}\n"
+        text += f"{hot}{head}({declared}) {{\n  {route_body(entry, index, role, route, caller)}\n}}\n"
     return text
 
 
@@ -122,7 +132,9 @@ def driver(header: str) -> list[str]:
     for entry, row in zip(found, rows, strict=True):
         count = len(entry.parameters)
         makes_handles = any(shape(p) == "TYPE_NEW_HANDLE" for p in entry.parameters)
-        columns = f"{traits(row)}, {first}, {count}, {handles_used(entry):#x}, "
+        columns = f"{traits(row)}, {first}, {count}, "
+        columns += f"{parameter_bits(entry, CHECKED_HANDLES):#x}, "
+        columns += f"{parameter_bits(entry, {'CUstream'}):#x}, "
         columns += f"{makes_handles:d}, {entry.per_thread:d}"
         lines.append(f'  {{"{entry.symbol}", "{entry.base}", {columns}}},')
         first += count

@@ -39,6 +39,10 @@ static HandleSlot *find_free(const HandleMap *map, uint64_t key) {
   return NULL;
 }
 
+static void count_change_locked(HandleMap *map) {
+  atomic_store_explicit(&map->changes, map->changes + 1, memory_order_release);
+}
+
 static void remove_locked(HandleMap *map, HandleSlot *slot) {
   slot->value = 0;
   map->used--;
@@ -57,6 +61,7 @@ static bool store_locked(HandleMap *map, uint64_t key, uint64_t value) {
   slot->key = key;
   slot->value = value;
   map->used += is_new;
+  if (!is_new) count_change_locked(map);
   return true;
 }
 
@@ -69,6 +74,7 @@ void handle_map_replace(HandleMap *map, uint64_t key, uint64_t value, uint64_t n
       slot->value = new_value;
     else
       remove_locked(map, slot);
+    count_change_locked(map);
   }
   pthread_mutex_unlock(&writing);
 }

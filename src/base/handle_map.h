@@ -12,8 +12,9 @@ typedef struct HandleSlot {
 
 typedef struct HandleMap {
   HandleSlot *slots;
-  size_t capacity;    // a power of two
-  atomic_size_t used; // keys that have a value
+  size_t capacity;          // a power of two
+  atomic_size_t used;       // keys that have a value
+  _Atomic uint64_t changes; // times that a key has lost its value
 } HandleMap;
 
 // 0 when absent.

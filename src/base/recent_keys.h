@@ -12,7 +12,7 @@ typedef struct RecentKeys {
 
 // The initial value of a variable at file scope. `count` is a power of two.
 #define RECENT_KEYS(count)                                                                         \
-  { {(HandleSlot[2 * (count)]){{0}}, 2 * (count), 0}, (uint64_t[count]){0}, 0 }
+  { {.slots = (HandleSlot[2 * (count)]){{0}}, .capacity = 2 * (count)}, (uint64_t[count]){0}, 0 }
 
 // The index that `key` has, or else that of the oldest key, which is then forgotten.
 size_t recent_keys_add(RecentKeys *recent, uint64_t key);

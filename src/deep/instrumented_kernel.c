@@ -17,7 +17,7 @@ enum {
 };
 
 static HandleSlot slots[2 * MOST_KERNELS];
-static HandleMap by_key = {slots, 2 * MOST_KERNELS, 0};
+static HandleMap by_key = {.slots = slots, .capacity = 2 * MOST_KERNELS};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static InstrumentedKernel *first;
 

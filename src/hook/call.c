@@ -21,7 +21,7 @@ static const ParameterInfo *parameter_of(const Call *call, size_t index) {
   return &driver_parameters[call->entry->first_parameter + index];
 }
 
-static OUT_OF_LINE void report_destroyed(Call *call, HandleUse use) {
+static SELDOM void report_destroyed(Call *call, HandleUse use) {
   if (!call->site.stack) call->site.stack = stack_capture();
   Draft draft = {.site = call->site};
   explain_handle(&draft, use);
@@ -43,11 +43,10 @@ void call_use_stream(Call *call, CUstream stream) {
 static void check_handles(Call *call) {
   for (unsigned left = call->entry->handles_used; left; left &= left - 1) {
     size_t i = (size_t)__builtin_ctz(left);
-    HandleKind kind = parameter_of(call, i)->handle;
-    if (kind == HANDLE_STREAM)
+    if (LIKELY(call->entry->streams_used >> i & 1))
       call_use_stream(call, ARGUMENT(call, i, CUstream));
     else
-      check_handle(call, (HandleUse){kind, ARGUMENT(call, i, void *)});
+      check_handle(call, (HandleUse){parameter_of(call, i)->handle, ARGUMENT(call, i, void *)});
   }
 }
 
@@ -135,7 +134,7 @@ static bool is_intact(const Call *call) {
   return !host_read((uintptr_t)&call->self, &self, sizeof(uintptr_t)) || self == call;
 }
 
-OUT_OF_LINE void call_forget_if_abandoned(uintptr_t stack_pointer) {
+SELDOM void call_forget_if_abandoned(uintptr_t stack_pointer) {
   if (!in_driver) return;
   int saved = errno;
   if ((uintptr_t)in_driver < stack_pointer || !is_intact(in_driver)) {
@@ -147,15 +146,15 @@ OUT_OF_LINE void call_forget_if_abandoned(uintptr_t stack_pointer) {
   errno = saved;
 }
 
-HOT_PATH bool call_begin(Call *call, size_t index, const Role *role, Route route,
-                         void **arguments) {
+HOT_PATH OUT_OF_LINE bool call_begin(Call *call, size_t index, const Role *role, Route route,
+                                     void **arguments) {
   if (in_driver) call_forget_if_abandoned((uintptr_t)(call + 1));
-  if (inside_cuwhy) return false;
+  if (UNLIKELY(inside_cuwhy)) return false;
   inside_cuwhy = true;
   call->saved_errno = errno;
   session_open();
   call->thread = thread_self();
-  if (!call->thread) {
+  if (UNLIKELY(!call->thread)) {
     errno = call->saved_errno;
     inside_cuwhy = false;
     return false;
@@ -168,10 +167,10 @@ HOT_PATH bool call_begin(Call *call, size_t index, const Role *role, Route route
   call->stream = NULL;
   call->status = CUDA_SUCCESS;
   call->refused = false;
-  call->has_operation = call->is_dispatched = false;
+  call->has_operation = call->is_dispatched = call->is_routine = false;
   call->cause = 0;
   call->site = (CallSite){.api = runtime_call.name ? runtime_call.name : call->entry->name};
-  if (call->role->family) {
+  if (LIKELY(call->role->family)) {
     session_start(); // in case cuInit was called unseen
     call->site = thread_call_site(call->thread, call->site.api, call->role->family);
   }
@@ -199,7 +198,7 @@ static OUT_OF_LINE void report_failure(Call *call) {
 }
 
 // True to make the call again.
-static OUT_OF_LINE bool undo(Call *call) {
+static SELDOM bool undo(Call *call) {
   if (call->status == CUDA_ERROR_OUT_OF_MEMORY && !call->refused && dispatch_release_memory(0))
     return true;
   if (call->is_dispatched) {
@@ -209,12 +208,12 @@ static OUT_OF_LINE bool undo(Call *call) {
   return call->role->failed && call->role->failed(call);
 }
 
-HOT_PATH CallOutcome call_end(Call *call) {
+HOT_PATH OUT_OF_LINE CallOutcome call_end(Call *call) {
   call->saved_errno = errno;
   in_driver = NULL;
   inside_cuwhy = true; // a call from another stack may have taken this one for abandoned
-  if (call->status == CUDA_SUCCESS) {
-    if ((call->entry->makes_handles || exposes_memory(call)) && !session_is_forked)
+  if (LIKELY(call->status == CUDA_SUCCESS)) {
+    if (UNLIKELY(call->entry->makes_handles || exposes_memory(call)) && !session_is_forked)
       record_parameters(call);
     if (call->role->succeeded) call->role->succeeded(call);
   } else if (undo(call)) {
@@ -222,8 +221,10 @@ HOT_PATH CallOutcome call_end(Call *call) {
   } else if (call->status != CUDA_ERROR_NOT_READY) { // polled in tight loops
     report_failure(call);
   }
-  if (call->site.stack && (call->role->family || !call->status))
+  if (call->site.stack && (call->role->family || !call->status)) {
     thread_remember_call(call->thread, &call->site, call->status);
+    stack_prefetch_next();
+  }
   if (!session_is_forked) dispatch_poll();
   reclaim_leave(call->thread);
   errno = call->saved_errno;

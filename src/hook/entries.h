@@ -31,6 +31,7 @@ typedef struct Entry {
   CallTraits traits;
   uint16_t first_parameter, parameter_count;
   uint32_t handles_used; // a bit for each parameter that must be a live handle
+  uint32_t streams_used; // those of them that are streams
   bool makes_handles;
   bool per_thread; // its null stream is the per-thread default stream
 } Entry;

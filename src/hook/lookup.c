@@ -53,13 +53,13 @@ static void *visible_to(void *caller, const char *symbol) {
   return function ? function : in_scope_of(caller, symbol);
 }
 
-OUT_OF_LINE void *lookup_next(const char *symbol, void *caller) {
+SELDOM void *lookup_next(const char *symbol, void *caller) {
   void *function = visible_to(caller, symbol);
   if (!function && driver_library()) function = libc_dlsym(driver_library(), symbol);
   return function;
 }
 
-OUT_OF_LINE void *entry_link(size_t index, void *caller) {
+SELDOM void *entry_link(size_t index, void *caller) {
   int saved = errno;
   void *real = lookup_next(entries[index].symbol, caller);
   entry_states[index].real[ROUTE_LINKED] = real;

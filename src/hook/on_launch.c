@@ -8,7 +8,6 @@
 static Launch *begin(Call *call, OperationKind kind) {
   Launch *launch = &call_operation(call, kind)->launch.launch;
   *launch = (Launch){0};
-  call->is_routine = false;
   return launch;
 }
 
@@ -21,19 +20,18 @@ static void dispatch_launch(Call *call, void *kernel_handle) {
   launch->site = call->site;
   launch->generation = generation_now();
   launch->number = count_up(&call->thread->launches);
-  if (!launch->context) return;
-  launch->kernel = kernel_for_launch(kernel_handle, launch->context);
-  if (call_is_captured(call)) {
+  if (UNLIKELY(!launch->context)) return;
+  const RoutineKernel *summary =
+      routine_kernel_find(call->thread, kernel_handle, launch->context, &launch->kernel);
+  if (UNLIKELY(call_is_captured(call))) {
     if (launch->kernel) kernel_note_capture(launch->kernel, call->site.stack);
     return;
   }
-  if (launch->kernel) kernel_count_launch(launch->kernel);
   launch->stream_state = context_stream_state(launch->context, launch->stream, call->thread);
-  if (operation->kind == OPERATION_KERNEL) {
-    operation->may_hold = launch_may_hold(launch);
-    call->is_dispatched = call->is_routine = routine_launch_begin(operation);
-  }
-  if (!call->is_routine) call_dispatch_before(call);
+  if (LIKELY(operation->kind == OPERATION_KERNEL))
+    call->is_dispatched = call->is_routine = routine_launch_begin(operation, summary);
+  call->thread->last_launch_was_opaque_routine = call->is_routine && operation->launch.is_opaque;
+  if (UNLIKELY(!call->is_routine)) call_dispatch_before(call);
 }
 
 // Where a launch call has its kernel and the two forms of its arguments. `extra` is 0 without one.
@@ -61,7 +59,7 @@ static void dispatch_kernel(Call *call) {
   kernel->extra = at.extra ? ARGUMENT(call, at.extra, void **) : NULL;
   kernel->substitute.function = NULL;
   dispatch_launch(call, kernel->handle);
-  if (kernel->substitute.function)
+  if (UNLIKELY(kernel->substitute.function))
     set_kernel(call, kernel->substitute.function, kernel->substitute.parameters, NULL);
 }
 
@@ -72,14 +70,14 @@ static bool undo_kernel(Call *call) {
   return call->operation.try_again;
 }
 
-static OUT_OF_LINE void dispatch_unfollowed(Call *call) {
+static SELDOM void dispatch_unfollowed(Call *call) {
   call_operation(call, OPERATION_OTHER_WORK)->work = (OtherWork){.writes_anywhere = true};
   dispatch(&call->operation, PHASE_SUCCEEDED);
   coverage_count_launch(REDUCTION_BIT(UNKNOWN_KERNEL));
 }
 
 static HOT_PATH void after_launch(Call *call) {
-  if (call->is_routine)
+  if (LIKELY(call->is_routine))
     routine_launch_end(&call->operation);
   else if (call->is_dispatched)
     dispatch(&call->operation, PHASE_SUCCEEDED);

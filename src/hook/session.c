@@ -51,7 +51,7 @@ static void open_once(void) {
   opened = true;
 }
 
-static OUT_OF_LINE void bind_and_open(void) {
+static SELDOM void bind_and_open(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   driver_bind(); // not under `once`: a constructor may wait for that, holding the loader's lock
   pthread_once(&once, open_once);
@@ -84,7 +84,7 @@ static void describe_device(CUdevice device, DeviceRecord *record) {
       driver_device_attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
 }
 
-static OUT_OF_LINE void try_to_start(void) {
+static SELDOM void try_to_start(void) {
   int count = 0;
   if (!driver.device_count) driver_bind(); // a stub library loads the driver during the first call
   if (ASK(device_count, &count) != CUDA_SUCCESS || atomic_exchange(&started, true)) return;

@@ -32,7 +32,7 @@ void *unknown_call_stub(const char *name, void *function) {
   return function;
 }
 
-static OUT_OF_LINE void mention_last_call(void) {
+static SELDOM void mention_last_call(void) {
   char *name = atomic_exchange(&unmentioned_names[stub_last_called], NULL);
   if (!name) return;
   report_verbose("this form of %s is newer than the headers that cuwhy was built with, so it "
@@ -45,7 +45,7 @@ static OUT_OF_LINE void mention_last_call(void) {
 void unknown_calls_collect(void) {
   static _Atomic uint64_t collected;
   uint64_t calls = stub_calls;
-  if (calls == collected) return;
+  if (LIKELY(calls == collected)) return;
   dispatch_unknown_work(NULL);
   mention_last_call();
   collected = calls;

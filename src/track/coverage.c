@@ -27,7 +27,7 @@ static atomic_bool expects_tensors, lacks_exact_sizes;
 static const char *_Atomic fixes[REDUCTION_COUNT];
 static _Atomic uint64_t reduced_runs[REDUCTION_COUNT], kernels_executed, kernels_instrumented;
 
-static OUT_OF_LINE void note_first(Reduction reduction) {
+static SELDOM void note_first(Reduction reduction) {
   if (atomic_exchange(&happened[reduction], true)) return;
   const char *reason = wordings[reduction].reason, *loss = wordings[reduction].loss;
   if (wordings[reduction].always_said)

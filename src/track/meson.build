@@ -3,6 +3,7 @@ track_sources = files(
   'code/kernels.c',
   'code/modules.c',
   'code/nvrtc_output.c',
+  'code/routine_kernels.c',
   'code/variables.c',
   'memory/allocations.c',
   'memory/contents.c',

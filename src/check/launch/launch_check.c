@@ -76,15 +76,17 @@ static SeenLaunch *seen_slot(const Operation *operation) {
 }
 
 // Without PTX there is nothing to check.
-static bool is_opaque_routine(const Launch *launch) {
-  return kernel_is_opaque_routine(launch->kernel, launch->context) && !options.halt &&
-         !options.checks[CHECK_SUSPECT_POINTER].on;
+bool opaque_launches_can_be_routine(void) {
+  return !options.halt && !options.checks[CHECK_SUSPECT_POINTER].on;
 }
 
-// A framework's arguments are long, and would push the program's own data out of the cache.
+static bool is_opaque_routine(const Launch *launch) {
+  return kernel_is_opaque_routine(launch->kernel, launch->context) &&
+         opaque_launches_can_be_routine();
+}
+
 static bool arguments_are_worth_logging(const Kernel *kernel) {
-  enum { SHORT_ARGUMENTS = 256 };
-  return kernel->facts->argument_bytes <= SHORT_ARGUMENTS || kernel->traced || options.sync ||
+  return !kernel_has_long_arguments(kernel) || kernel->traced || options.sync ||
          options.has_zones || options.postmortem;
 }
 

@@ -10,3 +10,5 @@ bool launch_recall(Operation *operation);
 void check_launch(Operation *operation);
 // After the driver has accepted it. A launch like it then needs no second look.
 void launch_remember_checked(const Operation *operation);
+// False when the options have every launch without PTX looked at.
+bool opaque_launches_can_be_routine(void);

@@ -6,8 +6,6 @@
 #include "track/code/variables.h"
 #include "track/memory/extents.h"
 
-enum { ANSWER_SLOTS = 1 << 14 };
-
 static atomic_bool has_ipc;
 
 void unseen_order_note_ipc(void) { has_ipc = true; }
@@ -16,32 +14,15 @@ static bool is_shared_with_a_process(const Allocation *buffer) {
   return has_ipc && buffer->flags & MEMORY_SHARED;
 }
 
-static bool communicates(const Kernel *kernel) {
-  static const char *const words[] = {"nccl", "nvshmem", "ucc_", "symmetric_memory",
-                                      "cross_device"};
-  for (size_t i = 0; i < COUNT_OF(words); i++)
-    if (strstr(kernel->name, words[i])) return true;
-  return false;
-}
-
 // The kernels of NVIDIA's libraries and of frameworks only compute, unless they communicate. Of
 // anyone else's we know nothing.
-static OUT_OF_LINE bool may_synchronize(const Kernel *kernel, StackId stack) {
-  Caller caller = caller_of(stack);
-  return caller == CALLER_USER || caller == CALLER_BINDING || communicates(kernel);
+bool unseen_order_trusts_caller(const Launch *launch) {
+  Caller caller = caller_of(launch_caller(launch));
+  return caller == CALLER_FRAMEWORK || caller == CALLER_VENDOR;
 }
 
 static bool may_synchronize_without_ptx(const Launch *launch) {
-  static _Atomic uint64_t answers[ANSWER_SLOTS]; // each is its key, with the answer in bit 0
-  if (!launch->kernel) return true;
-  StackId stack = launch_caller(launch);
-  uint64_t key = hash_mix(stack, launch->kernel->number) << 1;
-  _Atomic uint64_t *slot = &answers[key / 2 % ANSWER_SLOTS];
-  uint64_t known = *slot;
-  if (known >> 1 == key >> 1) return known & 1;
-  bool answer = may_synchronize(launch->kernel, stack);
-  *slot = key | answer;
-  return answer;
+  return !launch->kernel || launch->kernel->communicates || !unseen_order_trusts_caller(launch);
 }
 
 static bool has_one_thread(const LaunchShape *shape) {

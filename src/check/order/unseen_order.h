@@ -13,3 +13,5 @@ void unseen_order_note_ipc(void);
 
 // The largest flag, and the largest record that a program is taken to poll a part of.
 enum { FLAG_BYTES = 8, FLAG_RECORD_BYTES = 64 };
+// Whether a kernel without PTX from this caller orders nothing, unless it communicates.
+bool unseen_order_trusts_caller(const Launch *launch);

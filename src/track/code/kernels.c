@@ -9,12 +9,12 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum { ROUTINE_LAUNCHES = 32, COUNTED_LAUNCHES = 64 };
+enum { ROUTINE_LAUNCHES = 32, SHORT_ARGUMENT_BYTES = 256 };
 
 static HandleSlot slots[2 * MOST_KERNELS];
-static HandleMap kernels = {slots, 2 * MOST_KERNELS, 0};
+static HandleMap kernels = {.slots = slots, .capacity = 2 * MOST_KERNELS};
 static Kernel *_Atomic without_module;
-static _Atomic uint64_t last_number, rehearsed_count, without_ptx_count;
+static _Atomic uint64_t last_number, rehearsed_count, without_ptx_count, taken_count;
 
 static Kernel *find(const void *handle) {
   Kernel *kernel = handle_map_pointer(&kernels, handle);
@@ -23,6 +23,14 @@ static Kernel *find(const void *handle) {
 
 static Kernel *_Atomic *list_of(Module *module) {
   return module ? &module->kernels : &without_module;
+}
+
+static bool communicates(const char *name) {
+  static const char *const words[] = {"nccl", "nvshmem", "ucc_", "symmetric_memory",
+                                      "cross_device"};
+  for (size_t i = 0; i < COUNT_OF(words); i++)
+    if (strstr(name, words[i])) return true;
+  return false;
 }
 
 static void add(void *handle, bool is_function, Module *module, const Context *context,
@@ -41,6 +49,7 @@ static void add(void *handle, bool is_function, Module *module, const Context *c
   kernel->is_function = is_function;
   kernel->module = module;
   kernel->context = owner;
+  kernel->communicates = communicates(name);
   kernel->number = ++last_number;
   memcpy(kernel->name, name, length);
   if (!handle_map_put(&kernels, (uintptr_t)handle, (uintptr_t)kernel)) {
@@ -69,7 +78,7 @@ void kernel_alias(void *known, void *handle) {
 }
 
 // For a handle that came by a way that we do not watch.
-static OUT_OF_LINE Kernel *ask_driver_about(void *handle) {
+static SELDOM Kernel *ask_driver_about(void *handle) {
   const char *name = NULL;
   CUlibrary library = NULL;
   CUmodule module = NULL;
@@ -195,6 +204,12 @@ bool kernel_is_opaque_routine(const Kernel *kernel, const Context *context) {
   return kernel && kernel->launches > ROUTINE_LAUNCHES && !kernel_ptx(kernel, context);
 }
 
+bool kernel_has_long_arguments(const Kernel *kernel) {
+  return kernel->facts->argument_bytes > SHORT_ARGUMENT_BYTES;
+}
+
+uint64_t kernels_change_count(void) { return kernels.changes + taken_count; }
+
 CUfunction kernel_function(const Kernel *kernel) {
   CUfunction function = kernel->handle;
   if (kernel->is_function) return function;
@@ -202,7 +217,7 @@ CUfunction kernel_function(const Kernel *kernel) {
 }
 
 void kernel_count_launch(Kernel *kernel) {
-  if (kernel->launches < COUNTED_LAUNCHES) kernel->launches++;
+  if (kernel->launches <= ROUTINE_LAUNCHES) kernel->launches++;
 }
 
 void kernel_note_capture(Kernel *kernel, StackId where) {
@@ -230,6 +245,7 @@ Kernel *kernels_take(Module *module, const Context *context) {
     }
     *link = kernel->next_in_module;
     kernel->is_gone = true;
+    taken_count++; // an alias may still lead to it
     handle_map_remove(&kernels, (uintptr_t)kernel->handle, (uintptr_t)kernel);
     if (kernel->facts) module_release_kernel(kernel->facts->ptx);
     kernel->next_gone = taken;

@@ -3,6 +3,8 @@
 
 #include "track/code/modules.h"
 
+#include <string.h>
+
 // Worked out at a kernel's first launch, since asking the driver about a kernel loads it.
 typedef struct KernelFacts {
   bool has_layout;
@@ -18,6 +20,7 @@ typedef struct KernelFacts {
 typedef struct Kernel {
   KernelFacts *_Atomic facts;
   void *handle;
+  bool communicates;      // with other devices, to judge by its name
   bool is_function;       // a CUfunction; otherwise a CUkernel
   Module *module;         // may be NULL
   const Context *context; // in which alone the handle is valid, or NULL
@@ -46,6 +49,10 @@ Kernel *kernel_for_launch(void *handle, const Context *context);
 const PtxKernel *kernel_ptx(const Kernel *kernel, const Context *context);
 // It has no PTX, and has been launched often. `kernel` may be NULL.
 bool kernel_is_opaque_routine(const Kernel *kernel, const Context *context);
+// A framework's arguments would push the program's own data out of the cache, if all were logged.
+bool kernel_has_long_arguments(const Kernel *kernel);
+// Grows whenever a handle stops leading to its kernel.
+uint64_t kernels_change_count(void);
 // The kernel's function in the current context, or NULL.
 CUfunction kernel_function(const Kernel *kernel);
 void kernel_count_launch(Kernel *kernel);
@@ -59,3 +66,13 @@ Kernel *kernels_take(Module *module, const Context *context);
 size_t kernel_ptx_bytes(const Kernel *kernel);
 void kernels_forget_gone(void);
 void kernel_free(void *kernel);
+
+// The usual sizes need no call.
+static inline void argument_copy(void *to, const void *from, size_t size) {
+  if (size == 8)
+    memcpy(to, from, 8);
+  else if (size == 4)
+    memcpy(to, from, 4);
+  else
+    memcpy(to, from, size);
+}

@@ -10,7 +10,7 @@
 
 pthread_mutex_t module_lists_lock = PTHREAD_MUTEX_INITIALIZER;
 static HandleSlot slots[2 * MOST_KERNELS];
-static HandleMap modules = {slots, 2 * MOST_KERNELS, 0};
+static HandleMap modules = {.slots = slots, .capacity = 2 * MOST_KERNELS};
 static Module *_Atomic first;
 static atomic_size_t ptx_bytes;
 

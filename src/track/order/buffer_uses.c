@@ -19,7 +19,7 @@ typedef struct BufferUses {
 } BufferUses;
 
 static HandleSlot slots[4 * MOST_USED_BUFFERS];
-static HandleMap buffers = {slots, 4 * MOST_USED_BUFFERS, 0};
+static HandleMap buffers = {.slots = slots, .capacity = 4 * MOST_USED_BUFFERS};
 static size_t bytes_held;
 
 size_t buffer_uses_bytes_held(void) { return bytes_held; }

@@ -11,7 +11,7 @@ typedef struct EventRecord {
 } EventRecord;
 
 static HandleSlot slots[2 * MOST_HANDLES];
-static HandleMap events = {slots, 2 * MOST_HANDLES, 0};
+static HandleMap events = {.slots = slots, .capacity = 2 * MOST_HANDLES};
 static bool has_lost_an_event;
 
 static EventRecord *find_or_add_locked(CUevent event) {

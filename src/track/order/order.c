@@ -181,7 +181,7 @@ Position order_add_routine(Context *context, CUstream stream, uint64_t generatio
                          last_routine.disturbances == order_disturbances() &&
                          last_routine.context == context && last_routine.stream == stream &&
                          (last_routine.may_hold || !may_hold);
-  if (!shares_position) add_routine(context, stream, generation, may_hold);
+  if (UNLIKELY(!shares_position)) add_routine(context, stream, generation, may_hold);
   return last_routine.position;
 }
 

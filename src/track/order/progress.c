@@ -9,6 +9,7 @@ enum {
   RARE_LAUNCHES = 4,   // a kernel's first launches are always marked
   MARKED_REPEATS = 16, // after these, a run of one launch is as good as named
   MARK_EVERY = 512,    // keeps a range of candidates inside the log of launches
+  FEW_LAUNCHES = 4,
   MANY_LAUNCHES = 8,
   POOR_MARK_PRICE = 4,
 };
@@ -24,7 +25,7 @@ static OUT_OF_LINE void mark(Context *context, StreamState *stream_state, CUstre
   if (ASK(write_value, stream, slot, number, 0) == CUDA_SUCCESS) stream_state->marked = number;
 }
 
-static OUT_OF_LINE void make_marks(Context *context) {
+static SELDOM void make_marks(Context *context) {
   if (atomic_exchange(&context->marks_state, MARKS_TRIED) == MARKS_UNTRIED)
     context->marks = driver_share_memory(MARKS_BYTES, &context->marks_on_device);
 }
@@ -40,7 +41,7 @@ static uint32_t last_known_done(const Context *context, const StreamState *strea
 
 // While the GPU keeps up, the host's time is the program's. And behind many launches, a mark names
 // none of them exactly.
-static OUT_OF_LINE void mark_and_pay(const Launch *launch) {
+static void mark_and_pay(const Launch *launch) {
   StreamState *stream_state = launch->stream_state;
   uint32_t marked = stream_state->marked;
   bool is_poor_value = launch->number_in_stream - marked >= MANY_LAUNCHES &&
@@ -49,8 +50,7 @@ static OUT_OF_LINE void mark_and_pay(const Launch *launch) {
   mark(launch->context, stream_state, launch->stream);
 }
 
-static bool must_be_exact(const Launch *launch) {
-  const Kernel *kernel = launch->kernel;
+bool progress_needs_exact_marks(const Kernel *kernel) {
   return kernel && (kernel->traced || kernel->launches <= RARE_LAUNCHES);
 }
 
@@ -70,22 +70,38 @@ void progress_before_launch(Launch *launch) {
   Kernel *previous = stream_state->last_kernel;
   atomic_store_explicit(&stream_state->last_kernel, launch->kernel, memory_order_relaxed);
   if (launch->overlaps_previous) { // a mark between the two would undo the overlap
-    if (previous) previous->precedes_overlap = true;
-  } else if (must_be_exact(launch) || (ends_a_run && allowance_take(&marks))) {
+    if (previous && !previous->precedes_overlap) previous->precedes_overlap = true;
+  } else if (UNLIKELY(launch->needs_exact_marks || (ends_a_run && allowance_take(&marks)))) {
     mark(context, stream_state, launch->stream);
   }
   launch->mark_before = stream_state->marked;
+}
+
+// Reading the clock is a tenth of a launch's cost. A stream that has been refused a few marks in a
+// row launches quickly, so it asks less often.
+static bool asks_for_mark(const StreamState *stream_state, uint32_t number) {
+  uint32_t unmarked = min_u64(number - stream_state->marked, number - stream_state->waited);
+  return stream_state->repeats < MARKED_REPEATS &&
+         (unmarked <= FEW_LAUNCHES || unmarked % MANY_LAUNCHES == 0);
+}
+
+static OUT_OF_LINE void mark_after(const Launch *launch, bool is_due) {
+  if (!is_due && !allowance_open(&marks)) return;
+  if (launch->kernel && launch->kernel->precedes_overlap) return;
+  if (is_due)
+    mark(launch->context, launch->stream_state, launch->stream);
+  else
+    mark_and_pay(launch);
 }
 
 void progress_after_launch(Launch *launch) {
   StreamState *stream_state = launch->stream_state;
   if (!stream_state) return;
   launch->number_in_stream = ++stream_state->issued;
-  if (launch->kernel && launch->kernel->precedes_overlap) return;
-  if (must_be_exact(launch) || launch->number_in_stream - stream_state->marked >= MARK_EVERY)
-    mark(launch->context, stream_state, launch->stream);
-  else if (stream_state->repeats < MARKED_REPEATS && allowance_open(&marks))
-    mark_and_pay(launch);
+  bool is_due =
+      launch->needs_exact_marks || launch->number_in_stream - stream_state->marked >= MARK_EVERY;
+  if (UNLIKELY(is_due || asks_for_mark(stream_state, launch->number_in_stream)))
+    mark_after(launch, is_due);
 }
 
 bool progress_was_waited_for(const StreamState *stream_state, uint32_t number) {

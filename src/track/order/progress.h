@@ -6,6 +6,7 @@
 
 typedef enum Progress { PROGRESS_COMPLETED, PROGRESS_CANDIDATE, PROGRESS_QUEUED } Progress;
 
+bool progress_needs_exact_marks(const Kernel *kernel);
 void progress_before_launch(Launch *launch);
 void progress_after_launch(Launch *launch);
 Progress progress_of(const Launch *launch);

@@ -12,9 +12,9 @@ static struct {
 } lock = {.mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 
 static HandleSlot key_slots[4 * MOST_QUEUES], origin_slots[2 * MOST_HANDLES];
-static HandleMap by_key = {key_slots, 4 * MOST_QUEUES, 0};
+static HandleMap by_key = {.slots = key_slots, .capacity = 4 * MOST_QUEUES};
 // The number of each created stream, above the stack of its creation.
-static HandleMap origins = {origin_slots, 2 * MOST_HANDLES, 0};
+static HandleMap origins = {.slots = origin_slots, .capacity = 2 * MOST_HANDLES};
 static atomic_uint streams_created, threads_numbered;
 static THREAD_LOCAL unsigned thread_number;
 

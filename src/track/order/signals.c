@@ -33,7 +33,7 @@ static OUT_OF_LINE void settle_locked(void) {
 }
 
 void signals_settle(void) {
-  if (!waiting_count) return;
+  if (LIKELY(!waiting_count)) return;
   order_lock();
   settle_locked();
   order_unlock();

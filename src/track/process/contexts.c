@@ -29,11 +29,14 @@ Context *contexts_next(size_t *cursor) {
   return NULL;
 }
 
+static bool has_handle(const Context *context, CUcontext handle) {
+  return context->handle == handle && !context->is_being_destroyed;
+}
+
 Context *context_find(CUcontext handle) {
   size_t cursor = 0;
   Context *context = contexts_next(&cursor);
-  while (context && (context->handle != handle || context->is_being_destroyed))
-    context = contexts_next(&cursor);
+  while (context && !has_handle(context, handle)) context = contexts_next(&cursor);
   return context;
 }
 
@@ -80,15 +83,17 @@ static Context *add(CUcontext handle, CUdevice device, Context *owner) {
   return context;
 }
 
-static OUT_OF_LINE Context *add_current(CUcontext handle) {
+static SELDOM Context *add_current(CUcontext handle) {
   CUdevice device;
   return ASK(current_device, &device) == CUDA_SUCCESS ? add(handle, device, NULL) : NULL;
 }
 
 Context *context_current(void) {
-  if (!driver_off_limits && ASK(current_context, &last_current) != CUDA_SUCCESS)
+  if (LIKELY(!driver_off_limits) && UNLIKELY(ASK(current_context, &last_current) != CUDA_SUCCESS))
     last_current = NULL;
-  if (!last_current) return NULL;
+  if (UNLIKELY(!last_current)) return NULL;
+  Context *first = live[0]; // most programs have no other
+  if (LIKELY(first && has_handle(first, last_current))) return first;
   Context *context = context_find(last_current);
   return context ? context : add_current(last_current);
 }
@@ -105,7 +110,7 @@ OUT_OF_LINE Context *context_of_handle(CUcontext handle) {
 Context *context_of_stream(CUstream stream) {
   Context *current = context_current();
   bool is_default = (uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD;
-  if (is_default || (current && live_count == 1)) return current;
+  if (LIKELY(is_default || (current && live_count == 1))) return current;
   CUcontext handle = NULL;
   return ASK(stream_context, stream, &handle) == CUDA_SUCCESS ? context_of_handle(handle) : current;
 }
@@ -215,7 +220,7 @@ static StreamState *free_stream_state_locked(Context *context) {
   return find_stream_state(context, STREAM_RETIRED);
 }
 
-static OUT_OF_LINE StreamState *add_stream_state(Context *context, uintptr_t key) {
+static SELDOM StreamState *add_stream_state(Context *context, uintptr_t key) {
   if (context->is_out_of_stream_states) return NULL;
   pthread_mutex_lock(&adding);
   StreamState *stream_state = find_stream_state(context, key);

@@ -5,7 +5,7 @@
 // A value's high half is the destroying call's stack, or a live handle's context. Below it come a
 // destroyed handle's place in `destroyed`, the state and the kind.
 static HandleSlot slots[2 * MOST_HANDLES];
-static HandleMap handles = {slots, 2 * MOST_HANDLES, 0};
+static HandleMap handles = {.slots = slots, .capacity = 2 * MOST_HANDLES};
 static atomic_bool overflowed;
 
 // Only the latest destroyed handles are kept, so that they do not fill the table.

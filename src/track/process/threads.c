@@ -32,7 +32,7 @@ static Thread *claim(void) {
   return thread;
 }
 
-static OUT_OF_LINE Thread *enter(void) {
+static SELDOM Thread *enter(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, make_exit_key);
   if (!(self = claim())) return NULL;
@@ -60,7 +60,7 @@ void thread_forget_driver_message(void) {
 CallSite thread_call_site(Thread *thread, const char *api, CallFamily family) {
   uint64_t ordinal = ++thread->ordinals[family];
   CallSite site = {api, stack_capture(), family, ordinal <= UINT16_MAX ? ordinal : 0};
-  if (!site.stack && stack_table_full()) coverage_reduce(REDUCED_STACKS);
+  if (UNLIKELY(!site.stack) && stack_table_full()) coverage_reduce(REDUCED_STACKS);
   return site;
 }
 

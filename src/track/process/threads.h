@@ -40,6 +40,7 @@ typedef struct ThreadWait {
 typedef struct Thread {
   struct Thread *next;
   atomic_bool in_use;
+  bool last_launch_was_opaque_routine;
   _Atomic uint64_t calls, launches; // written by the owner alone
   _Atomic uint64_t entered_at;      // the epoch of reclaim.c in which its call began, or 0
   _Atomic uint64_t reduced_launches[REDUCTION_COUNT];
@@ -47,6 +48,8 @@ typedef struct Thread {
   RecentCall recent[RECENT_CALLS];
   uint64_t recent_count;
   struct LaunchLog *_Atomic launch_log;
+  struct RoutineKernels *routine_kernels;
+  uint64_t kernel_changes;  // their count when those were made
   Interpreter *interpreter; // with the next, the scratch memory of rehearsals
   struct RehearsalScratch *rehearsal_scratch;
   struct FootprintCache *footprints;

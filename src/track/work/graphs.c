@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static HandleSlot slots[2 * MOST_HANDLES];
-static HandleMap graphs = {slots, 2 * MOST_HANDLES, 0};
+static HandleMap graphs = {.slots = slots, .capacity = 2 * MOST_HANDLES};
 static SharedLock lock = SHARED_LOCK_INIT; // keeps a graph alive until it has been acquired
 // Held to replace a node, and by a thread that searches the graphs of others for gone kernels.
 static pthread_mutex_t nodes_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -2,6 +2,7 @@
 
 #include "base/inlining.h"
 #include "base/numbers.h"
+#include "base/spin_lock.h"
 #include "track/memory/extents.h"
 #include "track/memory/knowledge.h"
 
@@ -11,7 +12,8 @@
 enum { LOGGED_LAUNCHES = 2048, LOGGED_BYTES = 1 << 19 };
 
 typedef struct LaunchLog {
-  atomic_flag busy; // contended only while a report reads the log
+  SpinLock lock;     // contended only while a report reads the log
+  bool was_searched; // for gone records, since the last launch was added
   uint64_t count, bytes_written;
   struct {
     Launch launch;
@@ -36,21 +38,11 @@ static OUT_OF_LINE bool gather_from_extra(void **extra, unsigned char *buffer, s
   return true;
 }
 
-// The usual sizes need no call.
-static void copy_argument(void *to, const void *from, size_t size) {
-  if (size == 8)
-    memcpy(to, from, 8);
-  else if (size == 4)
-    memcpy(to, from, 4);
-  else
-    memcpy(to, from, size);
-}
-
 static bool gather_from_list(const KernelFacts *facts, void **parameters, unsigned char *buffer) {
   const Parameter *layout = facts->parameters;
   for (size_t i = 0, count = facts->parameter_count; i < count; i++) {
     if (!parameters[i]) return false;
-    copy_argument(buffer + layout[i].offset, parameters[i], layout[i].size);
+    argument_copy(buffer + layout[i].offset, parameters[i], layout[i].size);
   }
   return true;
 }
@@ -96,19 +88,14 @@ void launch_sign(const Launch *launch, SeenLaunch *seen) {
   seen->numbers = numbers;
 }
 
-static void hold(LaunchLog *log) {
-  while (atomic_flag_test_and_set_explicit(&log->busy, memory_order_acquire)) sched_yield();
-}
-
-static void release(LaunchLog *log) {
-  atomic_flag_clear_explicit(&log->busy, memory_order_release);
-}
-
-static OUT_OF_LINE LaunchLog *open_log(Thread *thread) {
+static SELDOM LaunchLog *open_log(Thread *thread) {
   static atomic_uint made;
   if (made < MOST_THREADS && made++ < MOST_THREADS)
     thread->launch_log = calloc(1, sizeof(LaunchLog));
-  if (!thread->launch_log) coverage_count_launch(REDUCTION_BIT(THREADS));
+  if (thread->launch_log)
+    thread->launch_log->was_searched = true;
+  else
+    coverage_count_launch(REDUCTION_BIT(THREADS));
   return thread->launch_log;
 }
 
@@ -119,21 +106,23 @@ static bool is_gone(const Launch *launch) {
 void launch_log_forget_gone(Thread *thread) {
   LaunchLog *log = thread->launch_log;
   if (!log) return;
-  hold(log);
+  spin_lock(&log->lock);
   for (size_t at = 0; at < min_u64(log->count, LOGGED_LAUNCHES); at++)
     if (is_gone(&log->entries[at].launch)) log->entries[at].launch = (Launch){0};
-  release(log);
+  log->was_searched = true;
+  spin_unlock(&log->lock);
 }
 
-void launch_log_prefetch(const Thread *thread) {
-  enum { LINE_BYTES = 64, USUAL_ARGUMENT_BYTES = 192 };
+void launch_log_prefetch(const Thread *thread, const Launch *launch) {
   const LaunchLog *log = thread->launch_log;
   if (!log) return;
   const char *entry = (const char *)&log->entries[log->count % LOGGED_LAUNCHES];
-  for (size_t at = 0; at < sizeof *log->entries + LINE_BYTES; at += LINE_BYTES)
-    __builtin_prefetch(entry + at, 1);
-  for (size_t at = 0; at < USUAL_ARGUMENT_BYTES; at += LINE_BYTES)
-    __builtin_prefetch(log->bytes + log->bytes_written % LOGGED_BYTES + at, 1);
+  const unsigned char *arguments = log->bytes + log->bytes_written % LOGGED_BYTES;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < sizeof *log->entries; at += CACHE_LINE_BYTES)
+    __builtin_prefetch(entry + CACHE_LINE_BYTES + at, 1); // the last launch has the first line
+  for (size_t at = 0; at < launch->shape.argument_bytes; at += CACHE_LINE_BYTES)
+    __builtin_prefetch(arguments + CACHE_LINE_BYTES + at, 1);
 }
 
 void launch_log_add(Thread *thread, const Launch *launch) {
@@ -141,28 +130,29 @@ void launch_log_add(Thread *thread, const Launch *launch) {
   if (!log) log = open_log(thread);
   if (!log) return;
   size_t at = log->count % LOGGED_LAUNCHES, size = round_up(launch->shape.argument_bytes, 8);
-  hold(log);
+  spin_lock(&log->lock);
   log->entries[at].launch = *launch;
-  if (is_gone(launch)) log->entries[at].launch = (Launch){0};
+  if (UNLIKELY(log->was_searched) && is_gone(launch)) log->entries[at].launch = (Launch){0};
+  log->was_searched = false;
   log->entries[at].arguments_at = log->bytes_written;
   if (size) memcpy(log->bytes + log->bytes_written % LOGGED_BYTES, launch->shape.arguments, size);
   log->bytes_written += size;
   log->count++;
-  release(log);
+  spin_unlock(&log->lock);
 }
 
 void launch_log_note_finding(const Launch *launch, uint64_t key) {
   for (Thread *thread = threads_first(); thread; thread = thread->next) {
     LaunchLog *log = thread->launch_log;
     if (!log) continue;
-    hold(log);
+    spin_lock(&log->lock);
     for (size_t at = 0; at < min_u64(log->count, LOGGED_LAUNCHES); at++) {
       Launch *logged = &log->entries[at].launch;
       bool is_it =
           launch->graph ? logged->graph == launch->graph : logged->ticket == launch->ticket;
       if (is_it && logged->context && !logged->finding_key) logged->finding_key = key;
     }
-    release(log);
+    spin_unlock(&log->lock);
   }
 }
 
@@ -188,11 +178,11 @@ LaunchHistory launch_history(void) {
     Launch *grown = realloc(history.launches, (history.count + LOGGED_LAUNCHES) * sizeof *grown);
     if (!grown) break;
     history.launches = grown;
-    hold(log);
+    spin_lock(&log->lock);
     for (uint64_t i = log->count - min_u64(log->count, LOGGED_LAUNCHES); i < log->count; i++)
       if (log->entries[i % LOGGED_LAUNCHES].launch.context)
         history.launches[history.count++] = copy_entry(log, i % LOGGED_LAUNCHES);
-    release(log);
+    spin_unlock(&log->lock);
   }
   return history;
 }

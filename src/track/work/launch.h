@@ -17,11 +17,12 @@ typedef struct Launch {
   CaptureSpan capture; // of a graph's kernel
   StackId entered;     // where a graph's kernel entered it
   bool cooperative, overlaps_previous;
-  bool is_instrumented; // all of its kernels are
-  uint32_t ticket;      // that its samples carry
-  uint32_t node_number; // of a graph's kernel, from 1, each after those that it depends on
-  uint64_t generation;  // of the allocation map
-  uint64_t number;      // among its thread's launches
+  bool needs_exact_marks; // its kernel is new or traced
+  bool is_instrumented;   // all of its kernels are
+  uint32_t ticket;        // that its samples carry
+  uint32_t node_number;   // of a graph's kernel, from 1, each after those that it depends on
+  uint64_t generation;    // of the allocation map
+  uint64_t number;        // among its thread's launches
   StreamState *stream_state;
   uint32_t number_in_stream, mark_before;
   uint64_t finding_key; // of a finding about this very launch that would explain a fault, or 0
@@ -42,7 +43,7 @@ unsigned launch_word_use(const Launch *launch, size_t offset);
 void launch_sign(const Launch *launch, SeenLaunch *seen);
 
 // Fetches the next place in the log, while the driver works on the launch.
-void launch_log_prefetch(const Thread *thread);
+void launch_log_prefetch(const Thread *thread, const Launch *launch);
 void launch_log_add(Thread *thread, const Launch *launch);
 // For a finding that came after the launch. For a graph's kernel it marks every replay.
 void launch_log_note_finding(const Launch *launch, uint64_t key);

@@ -5,7 +5,7 @@
 static void a_full_map_refuses_new_keys_and_keeps_old_ones(void **state) {
   (void)state;
   static HandleSlot slots[64];
-  HandleMap map = {slots, 64, 0};
+  HandleMap map = {.slots = slots, .capacity = 64};
   assert_false(handle_map_put(&map, 0, 1));
   for (uint64_t key = 1; key <= 40; key++)
     assert_int_equal(handle_map_put(&map, key << 12, key), key <= 32);
@@ -18,7 +18,7 @@ static void removed_keys_make_room_and_hide_no_others(void **state) {
   (void)state;
   enum { LIVE = 30 };
   static HandleSlot slots[64];
-  HandleMap map = {slots, 64, 0};
+  HandleMap map = {.slots = slots, .capacity = 64};
   for (uint64_t key = 1; key < 20000; key++) {
     assert_true(handle_map_put(&map, key << 4, key));
     if (key <= LIVE) continue;
