@@ -10,6 +10,7 @@ dispatch_sources = files(
   'order_listener.c',
   'postmortem_listener.c',
   'race_listener.c',
+  'routine_copy.c',
   'routine_launch.c',
   'sync_listener.c',
   'zones_listener.c',

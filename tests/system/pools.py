@@ -14,6 +14,10 @@ def named_library(source, name, *flags):
     built = build(
         SOURCES / source, "-shared", "-fPIC", f"-Wl,-soname,{name}", *flags, compiler=compiler
     )
+    return with_name(built, name)
+
+
+def with_name(built, name):
     folder = CACHE / f"{built.name}.d"
     folder.mkdir(exist_ok=True)
     if not (folder / name).exists():

@@ -57,9 +57,10 @@ def marked_line_of(scenario):
 @pytest.mark.parametrize(
     "expected", [pytest.param(row, id=row[0], marks=MARKS.get(row[0], ())) for row in EXPECTED]
 )
-def test_mistake_has_its_check_and_its_python_line(expected):
+@pytest.mark.parametrize("before", [(), ("training",)], ids=["at_once", "late"])
+def test_mistake_has_its_check_and_its_python_line(expected, before):
     scenario, flags, check, words = expected
-    done = run_python(MISTAKES, scenario, flags=flags)
+    done = run_python(MISTAKES, *before, scenario, flags=flags)
     print(done.stderr)
     finding = done.findings[0]
     assert finding["check"] == check

@@ -1,4 +1,4 @@
-"""Faulty PyTorch programs: `python3 mistakes.py NAME`. A finding must hold the marked line."""
+"""Faulty PyTorch programs: `python3 mistakes.py NAME...`. A finding must hold the marked line."""
 
 import sys
 
@@ -120,5 +120,16 @@ def tail_without_mask() -> None:
     print(out.sum().item())
 
 
+def training() -> None:
+    """Has no mistake. What follows it meets routine launches, and memory that was used before."""
+    weights = torch.ones(1000, device="cuda", requires_grad=True)
+    for step in range(300):
+        (weights[: 1000 - step].clone() * 2).relu().sum().backward()
+    words = torch.nn.Embedding(1000, 200).cuda()
+    for _ in range(50):
+        (words(torch.zeros(300, dtype=torch.long, device="cuda") + 1) + 1).sum().item()
+
+
 if __name__ == "__main__":
-    globals()[sys.argv[1]]()
+    for name in sys.argv[1:]:
+        globals()[name]()
