@@ -17,7 +17,7 @@ typedef void ListenerStep(Operation *operation);
 typedef struct Listener {
   const bool *option; // that turns it on; NULL when it is always on
   bool takes_nodes;   // besides the launch of a graph, it gets the nodes
-  bool has_routine;   // routine_launch.c and routine_copy.c do for it what such work needs
+  bool has_routine;   // routine_launch.c does for it what such a launch needs
   ListenerStep *steps[OPERATION_KIND_COUNT][PHASE_COUNT]; // any may be NULL
   void (*poll)(void);                                     // after each call, and at exit
   bool (*release_memory)(uint64_t address);               // see dispatch_release_memory
@@ -27,6 +27,5 @@ extern const Listener order_listener, check_listener, graph_listener, contents_l
     race_listener, free_listener, marks_listener, node_marks_listener, zones_listener,
     deep_listener, sync_listener, postmortem_listener;
 
-// The race listener's steps after a launch and a copy, which routine ones need too.
+// The race listener's step after a launch, which a routine one needs too.
 void race_check_kernel(const Operation *operation);
-void race_check_routine_copy(const Operation *operation);

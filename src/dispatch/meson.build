@@ -10,7 +10,6 @@ dispatch_sources = files(
   'order_listener.c',
   'postmortem_listener.c',
   'race_listener.c',
-  'routine_copy.c',
   'routine_launch.c',
   'sync_listener.c',
   'zones_listener.c',

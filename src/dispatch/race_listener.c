@@ -124,14 +124,10 @@ static void before_copy(Operation *operation) {
     upload_sources_before_copy(&operation->copy.all[i]);
 }
 
-static OUT_OF_LINE void check_copy(const Operation *operation, const Copy *copy, bool is_over) {
+static void check_copy(const Operation *operation, const Copy *copy, bool is_over) {
   QueuedWork work;
   work_describe_copy(&work, copy, false);
   check(operation, &work, is_over);
-}
-
-void race_check_routine_copy(const Operation *operation) {
-  if (!history_leaves_out(operation->position)) check_copy(operation, operation->copy.all, false);
 }
 
 // The driver sends so few bytes along with the call, and has not been seen to deliver them late.

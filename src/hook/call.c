@@ -167,7 +167,7 @@ HOT_PATH OUT_OF_LINE bool call_begin(Call *call, size_t index, const Role *role,
   call->stream = NULL;
   call->status = CUDA_SUCCESS;
   call->refused = false;
-  call->has_operation = call->is_dispatched = call->is_routine = false;
+  call->has_operation = call->is_dispatched = false;
   call->cause = 0;
   call->site = (CallSite){.api = runtime_call.name ? runtime_call.name : call->entry->name};
   if (LIKELY(call->role->family)) {

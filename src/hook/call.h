@@ -31,13 +31,13 @@ struct Call {
   uint64_t cause; // the key of a finding made before the call
   int saved_errno;
   bool has_operation, is_dispatched;
-  bool is_routine; // its operation passes the listeners by, unless it fails
   Operation operation;
   union { // the role's own; not zeroed
     Copy copy;
     Module *module;
     Context *context;
     bool was_live;
+    bool is_routine;
   };
 };
 

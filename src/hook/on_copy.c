@@ -1,20 +1,10 @@
 // Copies and memsets of every shape, each turned into an operation of one or more Copy records.
-#include "base/inlining.h"
-#include "dispatch/routine_copy.h"
 #include "hook/call.h"
 #include "track/work/graph_reader.h"
 
 #include <stdlib.h>
 
-static bool begin_routine(Call *call) {
-  Operation *operation = &call->operation;
-  if (!routine_copy_is_possible(operation) || call_is_captured(call)) return false;
-  operation->context = call_context(call);
-  call->is_dispatched = call->is_routine = routine_copy_begin(operation);
-  return call->is_routine;
-}
-
-static HOT_PATH OUT_OF_LINE void begin(Call *call, Copy *copies, size_t count) {
+static void begin(Call *call, Copy *copies, size_t count) {
   bool asynchronous = call->stream;
   if (!asynchronous) call_use_stream(call, NULL);
   for (Copy *copy = copies; copy < copies + count; copy++) {
@@ -24,7 +14,6 @@ static HOT_PATH OUT_OF_LINE void begin(Call *call, Copy *copies, size_t count) {
   }
   Operation *operation = call_operation(call, OPERATION_COPY);
   operation->copy = (CopyOperation){.all = copies, .count = count};
-  if (begin_routine(call)) return;
   // The driver is the first to be given a stream, which may be no stream at all.
   if (!asynchronous) operation->context = context_current();
   call_dispatch_before(call);
@@ -39,7 +28,7 @@ static void free_batch(Call *call) {
   if (call->operation.copy.all != &call->copy) free((void *)call->operation.copy.all);
 }
 
-static OUT_OF_LINE void dispatch_success(Call *call) {
+static void succeeded(Call *call) {
   Operation *operation = &call->operation;
   bool is_asynchronous = !operation->copy.count || operation->copy.all->asynchronous;
   if (!is_asynchronous || !call_is_captured(call)) {
@@ -49,13 +38,6 @@ static OUT_OF_LINE void dispatch_success(Call *call) {
     graph_note_captured(call->stream, call->site.stack);
   }
   free_batch(call);
-}
-
-static HOT_PATH void succeeded(Call *call) {
-  if (call->is_routine)
-    routine_copy_end(&call->operation);
-  else
-    dispatch_success(call);
 }
 
 static void reported(Call *call, unsigned finding) {

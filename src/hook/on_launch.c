@@ -8,6 +8,7 @@
 static Launch *begin(Call *call, OperationKind kind) {
   Launch *launch = &call_operation(call, kind)->launch.launch;
   *launch = (Launch){0};
+  call->is_routine = false;
   return launch;
 }
 
@@ -30,7 +31,6 @@ static void dispatch_launch(Call *call, void *kernel_handle) {
   launch->stream_state = context_stream_state(launch->context, launch->stream, call->thread);
   if (LIKELY(operation->kind == OPERATION_KERNEL))
     call->is_dispatched = call->is_routine = routine_launch_begin(operation, summary);
-  call->thread->last_launch_was_opaque_routine = call->is_routine && operation->launch.is_opaque;
   if (UNLIKELY(!call->is_routine)) call_dispatch_before(call);
 }
 

@@ -34,7 +34,7 @@ void knowledge_note_wait(void) {
 static void stamp(_Atomic uint64_t *generation, bool may_be_on_host) {
   uint64_t now = generation_now();
   if (*generation == now) return;
-  atomic_store_explicit(generation, now, memory_order_release);
+  *generation = now;
   knowledge_note_change();
   if (may_be_on_host) expect_wait();
 }
@@ -42,7 +42,7 @@ static void stamp(_Atomic uint64_t *generation, bool may_be_on_host) {
 void knowledge_indirect_write(void) { stamp(&last_indirect_write, extents_any_host_visible()); }
 void knowledge_doubt_everything(void) { stamp(&last_unknown_write, extents_any_host_visible()); }
 
-void knowledge_mark_locked(Allocation *allocation, unsigned flags) {
+static void mark_locked(Allocation *allocation, unsigned flags) {
   if ((allocation->flags & flags) != flags) {
     allocation->flags |= flags;
     knowledge_note_change();
@@ -57,7 +57,7 @@ const Allocation *knowledge_mark_around_locked(uint64_t pointer, unsigned flags)
     near.above = allocations_near_locked(allocation_end(near.at)).at;
   Allocation *reached[] = {near.at, near.below, near.above};
   for (size_t i = 0; i < COUNT_OF(reached); i++)
-    if (reached[i]) knowledge_mark_locked(reached[i], flags);
+    if (reached[i]) mark_locked(reached[i], flags);
   return near.at;
 }
 
@@ -65,7 +65,7 @@ void knowledge_mark(uint64_t address, unsigned flags) {
   if (!extents_ever_near(address)) return;
   lock_read(&allocations_lock);
   Allocation *allocation = allocations_near_locked(address).at;
-  if (allocation) knowledge_mark_locked(allocation, flags);
+  if (allocation) mark_locked(allocation, flags);
   unlock_read(&allocations_lock);
 }
 

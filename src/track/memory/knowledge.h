@@ -47,7 +47,6 @@ uint64_t knowledge_searched_at(uint64_t address);
 
 // Sets flags. MEMORY_WRITTEN also means that the GPU may change the memory from now on.
 void knowledge_mark(uint64_t address, unsigned flags);
-void knowledge_mark_locked(Allocation *allocation, unsigned flags);
 // Also marks the buffers that it may be an end pointer or a one-based pointer for. Returns the
 // allocation that holds it. The caller has the map's lock.
 const Allocation *knowledge_mark_around_locked(uint64_t pointer, unsigned flags);

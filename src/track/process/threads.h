@@ -40,7 +40,6 @@ typedef struct ThreadWait {
 typedef struct Thread {
   struct Thread *next;
   atomic_bool in_use;
-  bool last_launch_was_opaque_routine;
   _Atomic uint64_t calls, launches; // written by the owner alone
   _Atomic uint64_t entered_at;      // the epoch of reclaim.c in which its call began, or 0
   _Atomic uint64_t reduced_launches[REDUCTION_COUNT];
