@@ -24,14 +24,13 @@ typedef struct __attribute__((may_alias)) Record {
 } Record;
 
 // Where a stack's return addresses lay. Frames that align or grow give one stack several layouts.
-// Two calls in one function differ in the low bits, and two functions differ in two frames.
 typedef struct __attribute__((may_alias)) Layout {
   uint64_t python_key;
   StackId stack;
   LayoutId earlier;
   uint32_t count;
   struct {
-    uint16_t place, low_bits; // in words above the first; of the address there
+    uint32_t place, low_half; // in words above the first; of the address there
   } frames[];
 } Layout;
 
@@ -127,14 +126,14 @@ static bool has_places(const Layout *layout, const Frames *frames) {
 }
 
 static LayoutId add_layout(StackId stack, const Frames *frames, uint64_t python_key) {
-  size_t words = (sizeof(Layout) + frames->count * sizeof(uint32_t)) / sizeof *layout_arena + 1;
+  size_t words = sizeof(Layout) / sizeof *layout_arena + frames->count;
   size_t at = atomic_fetch_add(&layout_arena_used, words);
   if (at + words > LAYOUT_WORDS) return 0;
   Layout *layout = layout_of((LayoutId)at);
   *layout = (Layout){python_key, stack, *layouts_of(stack), (uint32_t)frames->count};
   for (size_t i = 0; i < frames->count; i++) {
-    layout->frames[i].place = (uint16_t)frames->places[i];
-    layout->frames[i].low_bits = (uint16_t)frames->addresses[i];
+    layout->frames[i].place = (uint32_t)frames->places[i];
+    layout->frames[i].low_half = (uint32_t)frames->addresses[i];
   }
   *layouts_of(stack) = (LayoutId)at; // if another thread's is lost, it is made again
   return (LayoutId)at;
@@ -142,7 +141,7 @@ static LayoutId add_layout(StackId stack, const Frames *frames, uint64_t python_
 
 static LayoutId intern_layout(StackId stack, const Frames *frames, uint64_t python_key) {
   size_t count = 0;
-  if (!frames->has_places || frames->places[frames->count - 1] > UINT16_MAX) return 0;
+  if (!frames->has_places) return 0;
   for (LayoutId id = *layouts_of(stack); id; id = layout_of(id)->earlier, count++)
     if (layout_of(id)->python_key == python_key && has_places(layout_of(id), frames)) return id;
   return count < MOST_LAYOUTS_OF_A_STACK ? add_layout(stack, frames, python_key) : 0;
@@ -153,7 +152,7 @@ READS_FOREIGN_FRAMES static bool is_on_stack(const Layout *layout, const uintptr
   size_t count = layout->count;
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++)
-    if (UNLIKELY((uint16_t)slot[layout->frames[i].place] != layout->frames[i].low_bits))
+    if (UNLIKELY((uint32_t)slot[layout->frames[i].place] != layout->frames[i].low_half))
       return false;
   return true;
 }
@@ -215,7 +214,8 @@ OUT_OF_LINE StackId stack_capture_native(void) { return capture(0); }
 
 void stack_prefetch_next(void) {
   const char *layout = (const char *)layout_of((LayoutId)*next_guesses());
-  for (size_t at = 0; at < sizeof(Layout) + MOST_FRAMES * sizeof(uint32_t); at += CACHE_LINE_BYTES)
+  for (size_t at = 0; at < sizeof(Layout) + MOST_FRAMES * sizeof *layout_arena;
+       at += CACHE_LINE_BYTES)
     __builtin_prefetch(layout + at);
 }
 

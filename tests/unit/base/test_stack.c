@@ -51,6 +51,24 @@ static void callers_at_one_depth_are_told_apart(void **state) {
   for (int i = 2; i < 10; i++) assert_int_equal(seen[i], seen[i % 2]);
 }
 
+// Their stacks differ in one frame, and there only in the high bits.
+#define ALIGNED_TWIN(name, number)                                                                 \
+  APART __attribute__((aligned(1 << 16))) static StackId name(void) {                              \
+    StackId stack = descend(2, 0);                                                                 \
+    side_effect += (number);                                                                       \
+    return stack;                                                                                  \
+  }
+ALIGNED_TWIN(first_twin, 3)
+ALIGNED_TWIN(second_twin, 4)
+
+static void functions_that_are_aligned_alike_are_told_apart(void **state) {
+  (void)state;
+  StackId (*volatile twins[])(void) = {first_twin, second_twin};
+  StackId seen[20] = {0};
+  for (volatile int i = 0; i < 20; i++) seen[i] = twins[i / 19]();
+  assert_int_not_equal(seen[18], seen[19]);
+}
+
 static void deep_and_padded_stacks_stay_right_when_replayed(void **state) {
   (void)state;
   for (int depth = 0; depth < 2 * MOST_FRAMES - 20; depth += 3)
@@ -73,6 +91,7 @@ static void a_stack_is_the_same_in_every_layout(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(callers_at_one_depth_are_told_apart),
+      cmocka_unit_test(functions_that_are_aligned_alike_are_told_apart),
       cmocka_unit_test(a_stack_is_the_same_in_every_layout),
       cmocka_unit_test(deep_and_padded_stacks_stay_right_when_replayed)};
   return cmocka_run_group_tests(tests, NULL, NULL);
