@@ -9,7 +9,6 @@ enum {
   RARE_LAUNCHES = 4,   // a kernel's first launches are always marked
   MARKED_REPEATS = 16, // after these, a run of one launch is as good as named
   MARK_EVERY = 512,    // keeps a range of candidates inside the log of launches
-  FEW_LAUNCHES = 4,
   MANY_LAUNCHES = 8,
   POOR_MARK_PRICE = 4,
 };
@@ -77,16 +76,7 @@ void progress_before_launch(Launch *launch) {
   launch->mark_before = stream_state->marked;
 }
 
-// Reading the clock is a tenth of a launch's cost. A stream that has been refused a few marks in a
-// row launches quickly, so it asks less often.
-static bool asks_for_mark(const StreamState *stream_state, uint32_t number) {
-  uint32_t unmarked = min_u64(number - stream_state->marked, number - stream_state->waited);
-  return stream_state->repeats < MARKED_REPEATS &&
-         (unmarked <= FEW_LAUNCHES || unmarked % MANY_LAUNCHES == 0);
-}
-
 static OUT_OF_LINE void mark_after(const Launch *launch, bool is_due) {
-  if (!is_due && !allowance_open(&marks)) return;
   if (launch->kernel && launch->kernel->precedes_overlap) return;
   if (is_due)
     mark(launch->context, launch->stream_state, launch->stream);
@@ -100,7 +90,7 @@ void progress_after_launch(Launch *launch) {
   launch->number_in_stream = ++stream_state->issued;
   bool is_due =
       launch->needs_exact_marks || launch->number_in_stream - stream_state->marked >= MARK_EVERY;
-  if (UNLIKELY(is_due || asks_for_mark(stream_state, launch->number_in_stream)))
+  if (UNLIKELY(is_due || (stream_state->repeats < MARKED_REPEATS && allowance_open(&marks))))
     mark_after(launch, is_due);
 }
 
