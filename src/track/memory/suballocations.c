@@ -4,7 +4,6 @@
 
 #include "base/inlining.h"
 #include "base/numbers.h"
-#include "base/spin_lock.h"
 #include "track/coverage.h"
 #include "track/memory/pool_changes.h"
 
@@ -19,7 +18,7 @@ typedef struct PoolRange {
   Suballocation buffer;
 } PoolRange;
 
-static SpinLock lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool any_exists, any_watched;
 static _Alignas(CACHE_LINE_BYTES) PoolChange changes[MOST_POOL_CHANGES];
 static size_t change_count, range_count;
@@ -136,7 +135,7 @@ static void list_change(uint64_t start, uint64_t size, StackId stack, Suballocat
                         bool is_uncertain) {
   enum { PREFETCHED_AHEAD = 3 };
   if (UNLIKELY(!is_range(start, size))) return;
-  spin_lock(&lock);
+  pthread_mutex_lock(&lock);
   if (UNLIKELY(change_count == MOST_POOL_CHANGES)) apply_changes();
   last_change = generation_advance();
   __builtin_prefetch(&changes[(change_count + PREFETCHED_AHEAD) % MOST_POOL_CHANGES], 1);
@@ -149,7 +148,7 @@ static void list_change(uint64_t start, uint64_t size, StackId stack, Suballocat
   change->is_rounded = kind == SUBALLOCATION_TENSOR;
   change->is_uncertain = is_uncertain;
   change->kind = kind;
-  spin_unlock(&lock);
+  pthread_mutex_unlock(&lock);
 }
 
 void suballocation_add(Suballocation added) {
@@ -162,7 +161,7 @@ void suballocations_free(uint64_t start, uint64_t size, StackId stack) {
 }
 
 static void lock_and_catch_up(void) {
-  spin_lock(&lock);
+  pthread_mutex_lock(&lock);
   if (change_count) apply_changes();
 }
 
@@ -178,7 +177,7 @@ static OUT_OF_LINE void trim_in_tree(uint64_t start, uint64_t size) {
 
 // Unless another thread came between, its change is the last on the list.
 void suballocation_trim(uint64_t start, uint64_t size) {
-  spin_lock(&lock);
+  pthread_mutex_lock(&lock);
   PoolChange *last = change_count ? &changes[change_count - 1] : NULL;
   if (last && last->start == start && last->kind && last->size - size <= MOST_PADDING) {
     last->padding = last->size - size;
@@ -186,7 +185,7 @@ void suballocation_trim(uint64_t start, uint64_t size) {
   } else {
     trim_in_tree(start, size);
   }
-  spin_unlock(&lock);
+  pthread_mutex_unlock(&lock);
 }
 
 // Launches that were made with the old size may still be judged, so it is a new buffer.
@@ -194,7 +193,7 @@ void suballocation_resize(uint64_t start, uint64_t size) {
   lock_and_catch_up();
   const PoolRange *range = range_at(start);
   Suballocation resized = range ? range->buffer : (Suballocation){0};
-  spin_unlock(&lock);
+  pthread_mutex_unlock(&lock);
   if (!range || resized.start != start || resized.died) return;
   suballocations_free(start, 1, resized.made);
   resized.size = size;
@@ -246,7 +245,7 @@ bool suballocation_find(const Allocation *block, uint64_t address, uint64_t gene
   const Suballocation *last = last_made_by(address, generation);
   bool is_of_block = last && last->born > block->born && (last->made || !last->is_uncertain);
   if (is_of_block) *found = *last;
-  spin_unlock(&lock);
+  pthread_mutex_unlock(&lock);
   return is_of_block;
 }
 
@@ -281,18 +280,18 @@ void suballocation_watch(uint64_t address) {
   lock_and_catch_up();
   PoolRange *range = range_at(address);
   if (range && !range->buffer.is_uncertain) any_watched = range->buffer.is_watched = true;
-  spin_unlock(&lock);
+  pthread_mutex_unlock(&lock);
 }
 
 uint64_t suballocations_last_watched_free(void) {
   if (!any_watched) return 0;
   lock_and_catch_up();
   uint64_t generation = last_watched_free;
-  spin_unlock(&lock);
+  pthread_mutex_unlock(&lock);
   return generation;
 }
 
 void suballocations_reset_after_fork(void) {
-  spin_unlock(&lock);
+  pthread_mutex_init(&lock, NULL);
   any_exists = any_watched = false;
 }

@@ -2,7 +2,6 @@
 
 #include "base/inlining.h"
 #include "base/numbers.h"
-#include "base/spin_lock.h"
 #include "track/memory/extents.h"
 #include "track/memory/knowledge.h"
 
@@ -12,7 +11,7 @@
 enum { LOGGED_LAUNCHES = 2048, LOGGED_BYTES = 1 << 19 };
 
 typedef struct LaunchLog {
-  SpinLock lock;     // contended only while a report reads the log
+  atomic_flag busy;  // contended only while a report reads the log
   bool was_searched; // for gone records, since the last launch was added
   uint64_t count, bytes_written;
   struct {
@@ -88,6 +87,15 @@ void launch_sign(const Launch *launch, SeenLaunch *seen) {
   seen->numbers = numbers;
 }
 
+static void hold(LaunchLog *log) {
+  while (UNLIKELY(atomic_flag_test_and_set_explicit(&log->busy, memory_order_acquire)))
+    sched_yield();
+}
+
+static void release(LaunchLog *log) {
+  atomic_flag_clear_explicit(&log->busy, memory_order_release);
+}
+
 static SELDOM LaunchLog *open_log(Thread *thread) {
   static atomic_uint made;
   if (made < MOST_THREADS && made++ < MOST_THREADS)
@@ -106,11 +114,11 @@ static bool is_gone(const Launch *launch) {
 void launch_log_forget_gone(Thread *thread) {
   LaunchLog *log = thread->launch_log;
   if (!log) return;
-  spin_lock(&log->lock);
+  hold(log);
   for (size_t at = 0; at < min_u64(log->count, LOGGED_LAUNCHES); at++)
     if (is_gone(&log->entries[at].launch)) log->entries[at].launch = (Launch){0};
   log->was_searched = true;
-  spin_unlock(&log->lock);
+  release(log);
 }
 
 void launch_log_prefetch(const Thread *thread, const Launch *launch) {
@@ -130,7 +138,7 @@ void launch_log_add(Thread *thread, const Launch *launch) {
   if (!log) log = open_log(thread);
   if (!log) return;
   size_t at = log->count % LOGGED_LAUNCHES, size = round_up(launch->shape.argument_bytes, 8);
-  spin_lock(&log->lock);
+  hold(log);
   log->entries[at].launch = *launch;
   if (UNLIKELY(log->was_searched) && is_gone(launch)) log->entries[at].launch = (Launch){0};
   log->was_searched = false;
@@ -138,21 +146,21 @@ void launch_log_add(Thread *thread, const Launch *launch) {
   if (size) memcpy(log->bytes + log->bytes_written % LOGGED_BYTES, launch->shape.arguments, size);
   log->bytes_written += size;
   log->count++;
-  spin_unlock(&log->lock);
+  release(log);
 }
 
 void launch_log_note_finding(const Launch *launch, uint64_t key) {
   for (Thread *thread = threads_first(); thread; thread = thread->next) {
     LaunchLog *log = thread->launch_log;
     if (!log) continue;
-    spin_lock(&log->lock);
+    hold(log);
     for (size_t at = 0; at < min_u64(log->count, LOGGED_LAUNCHES); at++) {
       Launch *logged = &log->entries[at].launch;
       bool is_it =
           launch->graph ? logged->graph == launch->graph : logged->ticket == launch->ticket;
       if (is_it && logged->context && !logged->finding_key) logged->finding_key = key;
     }
-    spin_unlock(&log->lock);
+    release(log);
   }
 }
 
@@ -178,11 +186,11 @@ LaunchHistory launch_history(void) {
     Launch *grown = realloc(history.launches, (history.count + LOGGED_LAUNCHES) * sizeof *grown);
     if (!grown) break;
     history.launches = grown;
-    spin_lock(&log->lock);
+    hold(log);
     for (uint64_t i = log->count - min_u64(log->count, LOGGED_LAUNCHES); i < log->count; i++)
       if (log->entries[i % LOGGED_LAUNCHES].launch.context)
         history.launches[history.count++] = copy_entry(log, i % LOGGED_LAUNCHES);
-    spin_unlock(&log->lock);
+    release(log);
   }
   return history;
 }
