@@ -28,7 +28,7 @@ static PoolChange *change_at(PoolChange *changes, uint16_t index, uint64_t start
   return index && changes[index].start == start ? &changes[index] : NULL;
 }
 
-void pool_changes_cancel(PoolChange *changes, size_t count, Suballocation *(*next_death)(void)) {
+void pool_changes_mark_transient(PoolChange *changes, size_t count) {
   ChangesAhead slots[MOST_SLOTS];
   size_t slot_count = min_u64(count, MOST_SLOTS);
   memset(slots, 0, slot_count * sizeof *slots);
@@ -45,11 +45,8 @@ void pool_changes_cancel(PoolChange *changes, size_t count, Suballocation *(*nex
     if (!largest || largest->size < change->size) {
       ahead->largest_buffer = (uint16_t)i;
     } else if (freeing) {
-      Suballocation *buffer = next_death();
-      pool_change_describe(change, buffer);
-      buffer->died = freeing->generation;
-      buffer->freed = freeing->stack;
-      change->size = freeing->size = 0;
+      change->is_transient = freeing->is_transient = true;
+      freeing->making = i;
     }
   }
 }

@@ -117,14 +117,24 @@ static void free_within(uint64_t start, uint64_t end, const PoolChange *change) 
   }
 }
 
+static void note_transient_death(const PoolChange *freeing) {
+  Suballocation *buffer = next_death();
+  pool_change_describe(&changes[freeing->making], buffer);
+  buffer->died = freeing->generation;
+  buffer->freed = freeing->stack;
+}
+
+// Deaths are kept in their order, so that no buffer is forgotten before an earlier one at its place.
 static OUT_OF_LINE void apply_changes(void) {
-  pool_changes_cancel(changes, change_count, next_death);
+  pool_changes_mark_transient(changes, change_count);
   for (const PoolChange *change = changes; change < changes + change_count; change++) {
-    if (!change->size) continue;
-    if (change->kind)
-      enter(change);
-    else
+    if (change->kind) {
+      if (!change->is_transient) enter(change);
+    } else if (change->is_transient) {
+      note_transient_death(change);
+    } else {
       free_within(change->start, change->start + change->size, change);
+    }
   }
   change_count = 0;
 }
@@ -147,6 +157,7 @@ static void list_change(uint64_t start, uint64_t size, StackId stack, Suballocat
   change->padding = 0;
   change->is_rounded = kind == SUBALLOCATION_TENSOR;
   change->is_uncertain = is_uncertain;
+  change->is_transient = false;
   change->kind = kind;
   pthread_mutex_unlock(&lock);
 }

@@ -88,6 +88,28 @@ static void every_buffer_is_known_as_it_was_in_its_time(void **state) {
     run_pool(changes_a_question);
 }
 
+static void a_forgotten_buffer_is_not_taken_for_an_earlier_one(void **state) {
+  (void)state;
+  enum { BUFFERS = 9000 };
+  static uint64_t births[BUFFERS];
+  Suballocation buffer = {
+      .start = 0x7c0000000000, .size = 1, .made = 1, .kind = SUBALLOCATION_TENSOR};
+  for (size_t i = 0; i < BUFFERS; i++) {
+    suballocation_add(buffer);
+    births[i] = generation_now();
+    suballocations_free(buffer.start, 1, 2);
+  }
+  size_t forgotten = 0;
+  for (size_t i = 0; i < BUFFERS; i++) {
+    Suballocation found;
+    if (suballocation_find(&(Allocation){0}, buffer.start, births[i], &found))
+      assert_int_equal(found.born, births[i]);
+    else
+      assert_int_equal(i, forgotten++);
+  }
+  assert_int_not_equal(forgotten, 0);
+}
+
 static void a_padding_of_any_length_is_kept(void **state) {
   (void)state;
   Suballocation buffer = {.start = 0x7d0000000000,
@@ -103,7 +125,9 @@ static void a_padding_of_any_length_is_kept(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(every_buffer_is_known_as_it_was_in_its_time),
-                                     cmocka_unit_test(a_padding_of_any_length_is_kept)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(every_buffer_is_known_as_it_was_in_its_time),
+      cmocka_unit_test(a_forgotten_buffer_is_not_taken_for_an_earlier_one),
+      cmocka_unit_test(a_padding_of_any_length_is_kept)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
