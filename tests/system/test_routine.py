@@ -1,4 +1,4 @@
-"""A framework's routine launches and copies hide no mistake, and cause no finding."""
+"""A framework's routine launches, and its copies between them, hide and cause no finding."""
 
 import re
 
@@ -8,6 +8,7 @@ from pools import SOURCES, with_name
 
 # The scenario, and its check.
 MISTAKES = {
+    "bad_index_in_a_copy": "overflow",
     "bad_index_beside_a_copy": "overflow",
     "bad_index_under_a_captured_memset": "overflow",
     "unwritten_beside_a_memset": "unwritten-memory",
@@ -42,6 +43,12 @@ def test_fault_names_the_argument_of_a_routine_launch(program):
     done = cuwhy("--execute=off", program, "host_pointer", env={"DRYRUN_FAULT": "101"})
     assert done.findings[0]["check"] == "host-pointer", done.stderr
     assert "argument 2" in said(done.findings[0])
+
+
+def test_postmortem_keeps_long_arguments(program):
+    words = ("--execute=off", "--postmortem", program, "host_pointer_in_long_arguments")
+    done = cuwhy(*words, env={"DRYRUN_FAULT": "101"})
+    assert done.findings[0]["check"] == "host-pointer", done.stderr
 
 
 def test_routine_launches_are_counted_as_unchecked(program):

@@ -85,11 +85,6 @@ static bool is_opaque_routine(const Launch *launch) {
          opaque_launches_can_be_routine();
 }
 
-static bool arguments_are_worth_logging(const Kernel *kernel) {
-  return !kernel_has_long_arguments(kernel) || kernel->traced || options.sync ||
-         options.has_zones || options.postmortem;
-}
-
 // Why it cannot be rehearsed at all, or 0.
 static Reductions what_it_lacks(const Launch *launch) {
   if (!launch->kernel) return REDUCTION_BIT(UNKNOWN_KERNEL);
@@ -108,7 +103,7 @@ static void begin_check(Operation *operation) {
 bool launch_recall(Operation *operation) {
   LaunchOperation *kernel = &operation->launch;
   Launch *launch = &kernel->launch;
-  if (!is_opaque_routine(launch) || arguments_are_worth_logging(launch->kernel))
+  if (!is_opaque_routine(launch) || kernel_arguments_are_worth_logging(launch->kernel))
     launch_gather_arguments(launch, kernel->parameters, kernel->extra,
                             operation->thread->arguments);
   begin_check(operation);

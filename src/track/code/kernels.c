@@ -9,7 +9,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum { ROUTINE_LAUNCHES = 32, SHORT_ARGUMENT_BYTES = 256 };
+enum { ROUTINE_LAUNCHES = 32 };
 
 static HandleSlot slots[2 * MOST_KERNELS];
 static HandleMap kernels = {.slots = slots, .capacity = 2 * MOST_KERNELS};
@@ -204,8 +204,9 @@ bool kernel_is_opaque_routine(const Kernel *kernel, const Context *context) {
   return kernel && kernel->launches > ROUTINE_LAUNCHES && !kernel_ptx(kernel, context);
 }
 
-bool kernel_has_long_arguments(const Kernel *kernel) {
-  return kernel->facts->argument_bytes > SHORT_ARGUMENT_BYTES;
+bool kernel_arguments_are_worth_logging(const Kernel *kernel) {
+  return kernel->facts->argument_bytes <= SHORT_ARGUMENT_BYTES || kernel->traced || options.sync ||
+         options.has_zones || options.postmortem;
 }
 
 uint64_t kernels_change_count(void) { return kernels.changes + taken_count; }

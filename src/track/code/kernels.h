@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { SHORT_ARGUMENT_BYTES = 256 };
+
 // Worked out at a kernel's first launch, since asking the driver about a kernel loads it.
 typedef struct KernelFacts {
   bool has_layout;
@@ -49,8 +51,8 @@ Kernel *kernel_for_launch(void *handle, const Context *context);
 const PtxKernel *kernel_ptx(const Kernel *kernel, const Context *context);
 // It has no PTX, and has been launched often. `kernel` may be NULL.
 bool kernel_is_opaque_routine(const Kernel *kernel, const Context *context);
-// A framework's arguments would push the program's own data out of the cache, if all were logged.
-bool kernel_has_long_arguments(const Kernel *kernel);
+// For a routine launch. A framework's long ones would push the program's own data out of the cache.
+bool kernel_arguments_are_worth_logging(const Kernel *kernel);
 // Grows whenever a handle stops leading to its kernel.
 uint64_t kernels_change_count(void);
 // The kernel's function in the current context, or NULL.

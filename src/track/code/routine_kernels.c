@@ -11,25 +11,33 @@ typedef struct RoutineKernels {
   RoutineKernel sets[SETS][2]; // the later one first
 } RoutineKernels;
 
+static bool logs_arguments(const Kernel *kernel) {
+  return kernel->facts->has_layout && kernel_arguments_are_worth_logging(kernel);
+}
+
+static bool layout_fits(const KernelFacts *facts) {
+  _Static_assert(SHORT_ARGUMENT_BYTES <= UINT8_MAX + 1, "a summary has a byte for each offset");
+  if (facts->argument_bytes > SHORT_ARGUMENT_BYTES) return false;
+  for (size_t i = 0; i < facts->parameter_count; i++)
+    if (!facts->parameters[i].size) return false;
+  return facts->parameter_count <= MOST_SUMMARIZED_PARAMETERS;
+}
+
 static bool can_summarize(const Kernel *kernel, const Context *context) {
   if (!kernel_is_opaque_routine(kernel, context) || kernel->traced || kernel->communicates)
     return false;
-  const KernelFacts *facts = kernel->facts;
-  return !facts->ptx && (kernel_has_long_arguments(kernel) ||
-                         facts->parameter_count <= MOST_SUMMARIZED_PARAMETERS);
+  return !kernel->facts->ptx && (!logs_arguments(kernel) || layout_fits(kernel->facts));
 }
 
 static RoutineKernel summarize(void *handle, Kernel *kernel) {
-  RoutineKernel summary = {.handle = handle, .kernel = kernel};
+  RoutineKernel summary = {handle, kernel, .logs_arguments = logs_arguments(kernel)};
+  if (!summary.logs_arguments) return summary;
   const KernelFacts *facts = kernel->facts;
-  if (!facts->has_layout || kernel_has_long_arguments(kernel)) return summary;
-  summary.logs_arguments = true;
   summary.argument_bytes = (uint16_t)facts->argument_bytes;
-  for (const Parameter *each = facts->parameters; each < facts->parameters + facts->parameter_count;
-       each++) {
-    if (!each->size) return (RoutineKernel){.handle = handle, .kernel = kernel};
-    summary.parameters[summary.parameter_count].offset = (uint8_t)each->offset;
-    summary.parameters[summary.parameter_count++].last_byte = (uint8_t)(each->size - 1);
+  summary.parameter_count = (uint8_t)facts->parameter_count;
+  for (size_t i = 0; i < facts->parameter_count; i++) {
+    summary.parameters[i].offset = (uint8_t)facts->parameters[i].offset;
+    summary.parameters[i].last_byte = (uint8_t)(facts->parameters[i].size - 1);
   }
   return summary;
 }

@@ -3,11 +3,23 @@
 
 __global__ void scale(char unused, float *values, int count) { values[threadIdx.x % count] *= 2; }
 
+struct LongArguments {
+  float *values;
+  int sizes[100];
+};
+
+__global__ void negate(LongArguments arguments) { arguments.values[threadIdx.x] *= -1; }
+
 extern "C" {
 int operator_calls;
 
 void operator_scale(float *values, cudaStream_t stream) {
   scale<<<1, 32, 0, stream>>>(1, values, 32);
+  operator_calls++;
+}
+
+void operator_negate(float *values) {
+  negate<<<1, 32>>>({values});
   operator_calls++;
 }
 

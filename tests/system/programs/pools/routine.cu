@@ -1,9 +1,10 @@
-// What happens after a framework's launches and copies have become routine. A scenario whose name
+// What happens after a framework's launches have become routine. A scenario whose name
 // starts with `correct` has no mistake.
 #include "../execute/scenarios.cuh"
 
 extern "C" {
 void operator_scale(float *values, cudaStream_t stream);
+void operator_negate(float *values);
 void operator_copy(void *to, const void *from, size_t bytes, cudaStream_t stream);
 void operator_zero(void *to, size_t bytes, cudaStream_t stream);
 }
@@ -54,6 +55,22 @@ static void finish() { puts(cudaGetErrorName(cudaDeviceSynchronize())); }
 SCENARIO(host_pointer) {
   train();
   operator_scale(new float[COUNT], 0);
+  finish();
+}
+
+SCENARIO(host_pointer_in_long_arguments) {
+  float *values = zeros<float>(COUNT);
+  for (int step = 0; step < 100; step++) operator_negate(values);
+  cudaDeviceSynchronize();
+  operator_negate(new float[COUNT]);
+  finish();
+}
+
+SCENARIO(bad_index_in_a_copy) {
+  train();
+  long *index = unwritten<long>();
+  operator_copy(index, indices(COUNT), COUNT * sizeof(long), 0);
+  gather_by(index);
   finish();
 }
 
