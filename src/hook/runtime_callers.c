@@ -16,15 +16,12 @@ typedef struct FileSearch {
 static atomic_bool is_called_by_user, is_found_late;
 static _Atomic uint64_t loads_searched; // the loader's count of the files that it has ever loaded
 
-static bool is_users_file(const char *path) {
-  return library_kind(path) == LIBRARY_OTHER && !library_is_framework(path);
-}
-
 bool runtime_callers_note_lookup(const char *name, void *caller) {
   static const char *const runtime_names[] = {"cuda^*", "cuGetProcAddress*", NULL};
   LoadedModule module;
   if (is_called_by_user || session_is_forked || !matches_any(name, runtime_names)) return false;
-  if (host_module_of((uintptr_t)caller, &module) && !is_users_file(module.path)) return false;
+  if (host_module_of((uintptr_t)caller, &module) && !library_may_be_users(module.path))
+    return false;
   is_called_by_user = true;
   return true;
 }
@@ -42,7 +39,7 @@ static int search_file(struct dl_phdr_info *file, size_t size, void *data) {
   DynamicSection section;
   search->loads = file->dlpi_adds;
   if (search->loads == loads_searched) return 1;
-  if (!is_users_file(file->dlpi_name) || !dynamic_section_read(file, &section)) return 0;
+  if (!library_may_be_users(file->dlpi_name) || !dynamic_section_read(file, &section)) return 0;
   if (dynamic_section_find_import(&section, is_of_runtime))
     search->has_caller = true;
   else if (search->has_caller)

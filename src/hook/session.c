@@ -142,8 +142,7 @@ static int holds_runtime(struct dl_phdr_info *module, size_t size, void *unused)
   (void)size, (void)unused;
   const char *path = module->dlpi_name;
   if (module_is(path, "libcudart")) return 1;
-  if (library_kind(path) != LIBRARY_OTHER || library_is_framework(path) || library_is_binding(path))
-    return 0;
+  if (!library_may_be_users(path) || library_is_binding(path)) return 0;
   for (int i = 0; i < module->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
     if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&

@@ -98,6 +98,10 @@ bool library_is_framework(const char *path) {
          matches_any(path, FRAMEWORK_PATHS);
 }
 
+bool library_may_be_users(const char *path) {
+  return library_kind(path) == LIBRARY_OTHER && !library_is_framework(path);
+}
+
 bool library_is_binding(const char *path) {
   return has_stem(path, BINDINGS) || is_in_package(path, BINDING_PACKAGES);
 }
