@@ -8,8 +8,8 @@
 
 enum { INDEX_BITS = 11, STACK_BITS = 21 };
 
-// An identity's high bits are its index. The entry has the rest, above a stack for a frame of the
-// user's, or 0.
+// An identity's high bits are its index. The entry has the next ones as a tag. Below them is a
+// stack for a frame of the user's, or 0.
 static _Atomic uint64_t known[1 << INDEX_BITS];
 
 static _Atomic uint64_t *entry_for(uint64_t identity) {

@@ -193,7 +193,7 @@ static OUT_OF_LINE StackId walk(uintptr_t first, const uintptr_t *slot, uint32_t
   return id;
 }
 
-// A guess that holds names Python's stack too, so that needs no look-up of its own.
+// A guess names Python's stack too, which then needs no look-up of its own.
 // It is inlined so that the stack starts at the caller of the public function.
 static inline __attribute__((always_inline)) StackId capture(uint64_t python_key) {
   const uintptr_t *slot = NULL;
@@ -204,7 +204,7 @@ static inline __attribute__((always_inline)) StackId capture(uint64_t python_key
   StackId id = slot ? try_guesses(tag, slot, python_key) : 0;
   if (UNLIKELY(!id)) id = walk((uintptr_t)__builtin_return_address(0), slot, tag, python_key);
   history = history << 16 | (uint16_t)id;
-  __builtin_prefetch(next_guesses());
+  if (python_key) __builtin_prefetch(next_guesses());
   return id;
 }
 

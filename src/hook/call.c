@@ -221,10 +221,9 @@ HOT_PATH OUT_OF_LINE CallOutcome call_end(Call *call) {
   } else if (call->status != CUDA_ERROR_NOT_READY) { // polled in tight loops
     report_failure(call);
   }
-  if (call->site.stack && (call->role->family || !call->status)) {
+  if (call->site.stack && (call->role->family || !call->status))
     thread_remember_call(call->thread, &call->site, call->status);
-    stack_prefetch_next();
-  }
+  if (stack_has_python(call->site.stack)) stack_prefetch_next(); // a loop in C has it in the cache
   if (!session_is_forked) dispatch_poll();
   reclaim_leave(call->thread);
   errno = call->saved_errno;

@@ -6,6 +6,7 @@
 
 typedef enum Progress { PROGRESS_COMPLETED, PROGRESS_CANDIDATE, PROGRESS_QUEUED } Progress;
 
+// Whether its launches each get a mark, whatever that costs. `kernel` may be NULL.
 bool progress_needs_exact_marks(const Kernel *kernel);
 void progress_before_launch(Launch *launch);
 void progress_after_launch(Launch *launch);
