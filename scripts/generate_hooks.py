@@ -113,7 +113,8 @@ static {hot}OUT_OF_LINE CUresult call_{symbol}({more}Route route_, void *from_, 
         linked = prefix == "linked"
         head = f"EXPORTED CUresult {symbol}" if linked else f"static CUresult {prefix}_{symbol}"
         caller = "__builtin_return_address(0)" if linked else "NULL"
-        text += f"{hot}{head}({declared}) {{\n  {route_body(entry, index, role, route, caller)}\n}}\n"
+        body = route_body(entry, index, role, route, caller)
+        text += f"{hot}{head}({declared}) {{\n  {body}\n}}\n"
     return text
 
 
