@@ -18,7 +18,9 @@ def at(mark):
     return f"graph_faults.cu:{marked_line(SOURCE, mark)} "
 
 
-@pytest.mark.parametrize(("scene", "node"), [("freed", 3), ("freed_in_many", 1001)])
+@pytest.mark.parametrize(
+    ("scene", "node"), [("freed", 3), ("freed_and_reused", 3), ("freed_in_many", 1001)]
+)
 def test_freed_memory_is_named_with_its_node(scene, node):
     finding = crash(scene, 2 * node + 1)
     assert (finding["check"], finding["kernel"]) == ("freed-pointer", "weigh(Operands)")

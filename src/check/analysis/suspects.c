@@ -199,13 +199,18 @@ void find_suspects(Draft *draft, const Launch *launch, const LaunchHistory *hist
   host_map_free(&search.map);
 }
 
+// A buffer that was made after the launch may have the address by now.
+static bool was_freed_at(uint64_t address, uint64_t generation) {
+  Allocation live;
+  FreedAllocation freed;
+  if (allocation_find(address, &live) && live.born <= generation) return false;
+  return freed_find(address, generation, &freed) && freed.died <= generation;
+}
+
 bool launch_names_freed_memory(const Launch *launch) {
   for (size_t at = 0; at + 8 <= launch->shape.argument_bytes; at += 8) {
     uint64_t word = word_at(launch->shape.arguments, at);
-    FreedAllocation freed;
-    if (extents_may_be_pointer(word) && !allocation_find(word, &freed.allocation) &&
-        freed_find(word, launch->generation, &freed))
-      return true;
+    if (extents_may_be_pointer(word) && was_freed_at(word, launch->generation)) return true;
   }
   return false;
 }

@@ -12,7 +12,7 @@ struct Operands {
 
 __global__ void add(int *sum, int amount) { atomicAdd(sum, amount); }
 __global__ void weigh(Operands given) {
-  if (*given.sum) atomicAdd(given.sum, given.weights[0] == 12345);
+  if (*given.sum) atomicAdd(given.sum, given.weights[given.index] == 12345);
 }
 __global__ void ignore(Operands given) { atomicAdd(given.sum, given.weights != nullptr); }
 __global__ void jump(int *sum, long far) { sum[(sum[0] != 0) * far + 1] = 1; }
@@ -54,22 +54,25 @@ static cudaGraph_t branches(int amount, long far) {
   });
 }
 
-static void replay(cudaGraphExec_t exec) {
+static void replay(cudaGraphExec_t exec, size_t bytes_allocated_meanwhile = 0) {
+  void *buffer;
   cudaGraphLaunch(exec, stream); // replayed
+  if (bytes_allocated_meanwhile) cudaMalloc(&buffer, bytes_allocated_meanwhile);
   cudaStreamSynchronize(stream);
 }
 
-static void weights_are_freed(int nodes_before) {
+// With `reuses`, a small buffer gets their address before the crash is noticed.
+static void weights_are_freed(int nodes_before, bool reuses = false) {
   int *weights;
   cudaMalloc(&weights, 64 << 20);
   cudaGraphExec_t exec = instantiate(capture([&] {
     for (int i = 0; i < nodes_before; i++) add<<<1, 1, 0, stream>>>(sum, 1);
-    weigh<<<1, 1, 0, stream>>>({0, sum, weights}); // weigh
+    weigh<<<1, 1, 0, stream>>>({8 << 20, sum, weights}); // weigh
     add<<<1, 1, 0, stream>>>(sum, 1);
   }));
   replay(exec);
   cudaFree(weights); // freed
-  replay(exec);
+  replay(exec, reuses ? 2 << 20 : 0);
 }
 
 // The freed address is never used. It is old by the capture, or else a replay has survived it.
@@ -136,6 +139,7 @@ int main(int, char **argv) {
   cudaMalloc(&sum, 64);
   cudaMemset(sum, 0, 64);
   if (scene == "freed") weights_are_freed(2);
+  if (scene == "freed_and_reused") weights_are_freed(2, true);
   if (scene == "freed_in_many") weights_are_freed(1000);
   if (scene == "cloned") {
     cudaGraph_t clone;
