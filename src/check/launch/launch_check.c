@@ -75,11 +75,11 @@ static SeenLaunch *seen_slot(const Operation *operation) {
   return &operation->thread->seen[operation->launch.seen.pointers % SEEN_LAUNCHES];
 }
 
-// Without PTX there is nothing to check.
 bool opaque_launches_can_be_routine(void) {
   return !options.halt && !options.checks[CHECK_SUSPECT_POINTER].on;
 }
 
+// Without PTX there is nothing to check.
 static bool is_opaque_routine(const Launch *launch) {
   return kernel_is_opaque_routine(launch->kernel, launch->context) &&
          opaque_launches_can_be_routine();

@@ -2,12 +2,13 @@
 // lie on several pages, which a framework has pushed out of the caches by its next launch.
 #pragma once
 
+#include "base/inlining.h"
 #include "track/code/kernels.h"
 
 enum { MOST_SUMMARIZED_PARAMETERS = 22 };
 
 typedef struct RoutineKernel {
-  _Alignas(64) void *handle;
+  _Alignas(CACHE_LINE_BYTES) void *handle;
   Kernel *kernel;
   uint16_t argument_bytes;
   bool logs_arguments;

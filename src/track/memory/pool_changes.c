@@ -9,6 +9,7 @@ typedef struct ChangesAhead {
   uint16_t largest_buffer, next_free;
 } ChangesAhead;
 
+// Each member is set by itself, since GCC builds a whole struct on the stack and stalls copying it.
 void pool_change_describe(const PoolChange *change, Suballocation *buffer) {
   buffer->start = change->start;
   buffer->size = change->size - change->padding;

@@ -141,6 +141,7 @@ static OUT_OF_LINE void apply_changes(void) {
 
 static bool is_range(uint64_t start, uint64_t size) { return start + size > start; }
 
+// Sets each member by itself, for the reason that pool_change_describe does.
 static void list_change(uint64_t start, uint64_t size, StackId stack, SuballocationKind kind,
                         bool is_uncertain) {
   enum { PREFETCHED_AHEAD = 3 };
